@@ -6,5 +6,5 @@ loads on first use, so importing is free.
 
 import lazy_loader
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -42,13 +42,47 @@ def test_newest_first_is_reversed_and_no_gap_is_invented(index):
     pd.testing.assert_frame_equal(ours, expected.set_axis(index[30:]), check_freq=False)
 
 
-@pytest.mark.parametrize("index", REGULAR.values(), ids=REGULAR)
+COUNTERS = {
+    **{f"from {n}": pd.Index(n + np.arange(120), name="year") for n in (-60, 1, 850, 1595, 2300)},
+    "years called date": pd.Index(1400 + np.arange(120), name="date"),
+    "early quarters": pd.Index(850 + np.arange(120) / 4, name="year"),
+    "rounded months": pd.Index(np.round(2150 + np.arange(120) / 12, 3), name="time"),
+    "every third step": pd.Index(3 * np.arange(120), name="period"),
+    "elapsed weeks": pd.to_timedelta(7 * np.arange(120), "D"),
+}
+
+
+@pytest.mark.parametrize("index", (REGULAR | COUNTERS).values(), ids=REGULAR | COUNTERS)
 def test_an_absent_period_is_a_missing_row(index):
     absent = diagnose(noise().set_axis(index).drop(index[[50, 70, 71]]))
     missing = noise()
     missing.iloc[[50, 70, 71]] = np.nan
     assert absent.rows == diagnose(missing).rows
     pd.testing.assert_frame_equal(absent.table, diagnose(missing).table)
+
+
+def test_a_long_run_of_early_years_can_be_absent():
+    years = np.delete(np.arange(850, 1070), range(60, 160))
+    result = diagnose(noise().set_axis(pd.Index(years, name="year")))
+    assert result.errors.index.tolist() == [*range(881, 910), *range(1011, 1070)]
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [
+        (TRADING[:120] - TRADING[0]).days,
+        np.arange(120) + np.arange(120) // 40 * 100,
+        850.01 + np.arange(120) // 12 + np.arange(120) % 12 / 100,
+    ],
+    ids=["weekends", "nights", "year and month"],
+)
+def test_a_counter_that_skips_much_has_no_gaps(counter):
+    assert same_as_in_order(undated().assign(time=counter))
+
+
+def test_a_leap_of_ages_is_refused():
+    with pytest.raises(ValueError, match="leaps from 968 to 9690000000 at row 120"):
+        diagnose(noise().set_axis(pd.Index([*range(850, 969), 9_690_000_000], name="year")))
 
 
 @pytest.mark.parametrize("name", ["year_to_date_return", "days_to_date", "time", "price"])

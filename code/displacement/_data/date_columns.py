@@ -9,7 +9,8 @@ from displacement._data import date_formats as formats
 from displacement._data.date_formats import MONTH, YEAR, as_text, called, parse, place
 
 DATE = re.compile(r"(date|datum|fecha|datetime|timestamp)s?(\W*\d*|\s*\(.*\))", re.I)
-UNITS = r"yyyy\w*|(time.)?period|year|yr|jahr|année|año|month|monat|quarter"
+YEAR_NAME = "year|yr|jahr|année|año"
+UNITS = rf"yyyy\w*|(time.)?period|{YEAR_NAME}|month|monat|quarter"
 DATE_NAME = re.compile(rf"(\w+(?<!to)[\W_]|sas|obs|cal)?{DATE.pattern}|{UNITS}", re.I)
 ROW_LABELS = re.compile(r"none|\d*|unnamed.*|index|level_\d|row( 1)?|id", re.I)
 # Counts that are dates in a column with a date's name: a spreadsheet's days, and Unix time.
@@ -49,7 +50,7 @@ def as_times(labels: pd.Series) -> pd.Index:
     if numbers.hasnans:
         raise formats.unread(labels, numbers.isna().argmax())
     times = _from_numbers(numbers, named=True)
-    counter = pd.to_numeric(numbers, downcast="integer")
+    counter = numbers if (numbers % 1).any() or numbers.abs().max() > 2**53 else numbers.astype(int)
     return pd.Index(counter if times is None else times, name=labels.name)
 
 
@@ -131,6 +132,8 @@ def _are_coded(numbers: pd.Series, named: bool) -> bool:
     """Whether nearly all are dates such as 19982, 199802 or 19980201. A bare year needs a name."""
     sample = numbers.iloc[:: len(numbers) // 99 + 1]
     if (not named and (sample.min() < 16_000 or sample.nunique() < 5)) or (sample % 1).any():
+        return False
+    if numbers.min() < 1600 and _dense(numbers.to_numpy()):  # years that begin too early to spell
         return False
     readings = formats.readings_of(as_text(sample)).values()
     return any(np.mean(dates.notna() & (dates.year <= 2200)) > 0.9 for dates in readings)

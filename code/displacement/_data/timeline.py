@@ -6,11 +6,19 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from displacement._data.date_columns import DATE, as_times, completed, counts_rows, holds_dates
+from displacement._data.date_columns import (
+    DATE,
+    YEAR_NAME,
+    as_times,
+    completed,
+    counts_rows,
+    holds_dates,
+)
 from displacement._data.date_formats import called, in_order, parse, place, unread
 from displacement._inputs import find_column, row_name
 
 SHORTEST_PERIOD = 6.5  # in days; shorter ones have weekends and nights, which are not gaps
+MAX_ABSENT = 100_000  # periods, each of which becomes a row
 LENGTHS = {"W": 7, "M": 30.4, "Q": 91.3, "Y": 365.2}
 
 
@@ -139,15 +147,24 @@ def _starts(times: pd.Index) -> pd.Index:
 
 def _periods(starts: pd.Index) -> np.ndarray:
     """The periods from each row to the next: 1 unless the dates are regular, weekly or coarser."""
-    if not isinstance(starts, pd.DatetimeIndex) or len(starts) < 3:
-        return np.ones(max(len(starts) - 1, 0), int)
-    gaps = ((starts[1:] - starts[:-1]) / pd.Timedelta(days=1)).to_numpy()
+    unbroken, counter = np.ones(max(len(starts) - 1, 0), int), starts.dtype.kind in "iuf"
+    if len(starts) < 3:
+        return unbroken
+    steps = starts[1:] - starts[:-1]
+    gaps = np.asarray(steps if counter else steps / pd.Timedelta(days=1), dtype=float)
     median = np.median(gaps)
     usual = np.abs(gaps - median) < 0.25 * median
-    if usual.mean() < 0.6 or gaps[usual].mean() < SHORTEST_PERIOD:
-        return np.ones(len(gaps), int)
+    if usual.mean() < 0.6:
+        return unbroken
     # Holidays stretch a gap, so it counts as two periods only from one and three quarters.
-    periods = np.maximum(gaps / gaps[usual].mean() + 0.25, 1).astype(int)
+    periods = np.clip(gaps / gaps[usual].mean() + 0.25, 1, MAX_ABSENT + 2).astype(int)
+    if counter:  # one of unknown unit that skips much may be skipping weekends, or nights
+        years = re.fullmatch(YEAR_NAME, str(starts.name).strip(), re.I) and not (gaps % 1).any()
+        return periods if years or len(gaps) > 0.9 * periods.sum() else unbroken
+    if gaps[usual].mean() < SHORTEST_PERIOD:
+        return unbroken
+    if isinstance(starts, pd.TimedeltaIndex):
+        return periods
     for unit, days in LENGTHS.items():
         if abs(gaps[usual].mean() / days - 1) < 0.02:
             early = gaps < median * np.append(np.full(len(gaps) - 1, 0.75), 1)
@@ -169,9 +186,17 @@ def _on_calendar(frame: pd.DataFrame, times: pd.Index) -> pd.DataFrame:
             f"at {place(frame.index, times.get_loc(other))}, as when the last is unfinished; "
             "delete a row, or give --undated to take the rows as they stand"
         )
+    if periods.sum() - len(periods) > MAX_ABSENT:
+        one, other = ordered[periods.argmax() :][:2]
+        raise ValueError(
+            f"{called(times)} skips more than {MAX_ABSENT:,} periods, and leaps from "
+            f"{row_name(one)} to {row_name(other)} at {place(frame.index, times.get_loc(other))}; "
+            "mend the date, or give --undated to take the rows as they stand"
+        )
     places, spans = np.append(0, periods.cumsum()), np.append(periods, 1)
     since = np.arange(places[-1] + 1) - places.repeat(spans)
-    ticks = since * np.append(np.diff(ordered.asi8) // periods, 0).repeat(spans)
-    offsets = ticks if isinstance(times, pd.PeriodIndex) else ticks.astype(f"m8[{times.unit}]")
+    steps = np.diff(ordered.to_numpy() if times.dtype.kind in "iuf" else ordered.asi8)
+    ticks = since * np.append(steps / periods, 0).repeat(spans)
+    offsets = ticks.astype(f"m8[{times.unit}]" if times.dtype.kind in "mM" else steps.dtype)
     spread = frame.iloc[order].set_axis(places).reindex(range(places[-1] + 1))
     return spread.set_axis((ordered.repeat(spans) + offsets).rename(times.name))
