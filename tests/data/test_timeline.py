@@ -173,6 +173,14 @@ def test_an_unfinished_last_month_is_refused():
         diagnose(noise().set_axis(MONTHS[:-1].append(pd.DatetimeIndex(["1999-11-30"]))))
 
 
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S%p", "%m/%d/%Y %I:%M %p"]
+)
+def test_a_clock_of_twelve_hours(spelling):
+    frame, _ = with_dates(undated().assign(date=DAILY["hours"].strftime(spelling)), None)
+    assert frame.index.tolist() == DAILY["hours"].tolist()
+
+
 @pytest.mark.parametrize("first", [1927, 1949, 1966, 1995, 2012])
 def test_two_digit_years_are_in_the_past(first):
     dates = pd.date_range(str(first), periods=120, freq="ME")

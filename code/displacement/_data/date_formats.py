@@ -66,7 +66,7 @@ def readings_of(text: pd.Series) -> dict[str, pd.Index]:
     for pattern, per_year in PERIODS.items():
         if re.fullmatch(pattern, text[middle]):
             return {pattern: periods_from(text.str.extract(f"^{pattern}$").astype(float), per_year)}
-    if re.match(YEAR + r"-\d\d-\d\d", text[middle]):
+    if re.match(YEAR + r"-\d\d-\d\d(?!.*[AP]M$)", text[middle]):
         local = text.str.replace(r"(:[\d.]+) ?(Z|UTC|[+-]\d\d(:?\d\d)?)$", r"\1", regex=True)
         dates = _days(local, "ISO8601").tz_localize(None)
         if not local.equals(text):  # local time runs backwards when the clocks go back
