@@ -89,7 +89,7 @@ def saved(seed, path):
 
 def read(path, columns):
     table = dp.read_table(path, columns=columns)
-    frame, _ = with_dates(table, None)
+    frame = with_dates(table, None).frame
     return as_columns(frame[[frame.columns[find_column(n, list(frame))] for n in "yx"]]).T
 
 

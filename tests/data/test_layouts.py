@@ -142,7 +142,7 @@ LAYOUTS = {
 
 def values(tmp_path, content, date=None, **options):
     (path := tmp_path / "data.csv").write_text(content, "utf-8")
-    frame, _ = with_dates(dp.read_table(path, **options), date)
+    frame = with_dates(dp.read_table(path, **options), date).frame
     return as_columns(frame[["y", "x"]]).T
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import displacement as dp
-from displacement._data.timeline import between, with_dates
+from displacement._data.bounds import between
+from displacement._data.timeline import with_dates
 from helpers import noise
 
 MONTHS = noise().index
@@ -177,15 +178,19 @@ def test_an_unfinished_last_month_is_refused():
     "spelling", ["%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S%p", "%m/%d/%Y %I:%M %p"]
 )
 def test_a_clock_of_twelve_hours(spelling):
-    frame, _ = with_dates(undated().assign(date=DAILY["hours"].strftime(spelling)), None)
+    frame = with_dates(undated().assign(date=DAILY["hours"].strftime(spelling)), None).frame
     assert frame.index.tolist() == DAILY["hours"].tolist()
 
 
 @pytest.mark.parametrize("first", [1927, 1949, 1966, 1995, 2012])
 def test_two_digit_years_are_in_the_past(first):
     dates = pd.date_range(str(first), periods=120, freq="ME")
-    frame, _ = with_dates(undated().assign(date=dates.strftime("%d-%b-%y")), None)
+    frame = with_dates(undated().assign(date=dates.strftime("%d-%b-%y")), None).frame
     assert frame.index.tolist() == dates.tolist()
+
+
+def rows_between(data, start, end):
+    return np.flatnonzero(between(with_dates(data, None), start, end)).tolist()
 
 
 @pytest.mark.parametrize(
@@ -202,13 +207,38 @@ def test_two_digit_years_are_in_the_past(first):
     ],
 )
 def test_bounds_include_their_whole_period(index, start, end, expected):
-    assert np.flatnonzero(between(index, start, end)).tolist() == list(expected)
+    assert rows_between(noise().set_axis(index), start, end) == list(expected)
 
 
 @pytest.mark.parametrize("bound", ["soon", "1/2/1995", "1995-13", "1995.5", "1995.08", 1995.0])
 def test_a_bound_must_be_one_date(bound):
     with pytest.raises(ValueError, match="end must be a date such as"):
-        between(MONTHS, None, bound)
+        rows_between(noise(), None, bound)
+
+
+@pytest.mark.parametrize("first", ["2020-01-03", "2020-03-07", "2020-10-30"])  # the clocks change
+@pytest.mark.parametrize("zone", ["America/New_York", "America/St_Johns", "Asia/Kolkata", "UTC"])
+@pytest.mark.parametrize("spelling", [None, "%Y-%m-%dT%H:%M%z"])
+def test_a_bound_is_on_its_own_clock_or_else_the_rows(first, zone, spelling):
+    hours = pd.date_range(first, periods=120, freq="h", tz=zone)
+    data = undated().assign(date=hours.strftime(spelling) if spelling else hours)[::-1]
+    for other in (zone, "UTC", "Asia/Kathmandu"):
+        start, end = hours[[20, 100]].tz_convert(other)
+        assert rows_between(data, start, end.isoformat()) == list(range(20, 101))
+    day = hours[100].date()
+    assert rows_between(data, day, str(day)) == np.flatnonzero(hours.date == day).tolist()
+
+
+def test_a_bound_with_a_zone_needs_rows_with_one():
+    with pytest.raises(ValueError, match="has a time zone, but the rows' dates do not"):
+        rows_between(noise(), "1995-01-01T00:00Z", None)
+
+
+def test_a_bound_at_midnight_is_not_its_whole_day():
+    data = noise().set_axis(DAILY["hours"])
+    assert rows_between(data, None, "2020-01-02 00:00") == list(range(25))
+    assert rows_between(data, None, pd.Timestamp("2020-01-02")) == list(range(25))
+    assert rows_between(data, None, "2020-01-02") == list(range(48))
 
 
 @pytest.mark.parametrize("year", [1610, 1659, 1900, 1971, 2000, 2023])
@@ -220,10 +250,10 @@ def test_a_decimal_year_falls_on_its_own_day(year, decimals, part):
         day.year + (day.timetuple().tm_yday - 1 + part) / (365 + calendar.isleap(day.year))
         for day in days
     ]
-    frame, _ = with_dates(pd.DataFrame({"year": np.round(years, decimals), "y": 0.0}), None)
+    frame = with_dates(pd.DataFrame({"year": np.round(years, decimals), "y": 0.0}), None).frame
     assert [stamp.date() for stamp in frame.index] == days
 
 
 def test_decimal_years_within_a_day_keep_their_hours():
-    frame, _ = with_dates(pd.DataFrame({"year": 2021 + np.arange(99) / 8760, "y": 0.0}), None)
+    frame = with_dates(pd.DataFrame({"year": 2021 + np.arange(99) / 8760, "y": 0.0}), None).frame
     assert frame.index.tolist() == pd.date_range("2021", periods=99, freq="h").tolist()

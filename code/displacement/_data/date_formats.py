@@ -22,6 +22,7 @@ DAYS = (
     *("%Y%m%d", "%m%d%Y", "%d%m%Y", "%G W %V %u"),
 )
 MONTH = "(?:JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
+ZONE = r"(?P<clock>:[\d.]+) ?(?P<zone>Z|UTC|(?P<hours>[+-]\d\d)(?::?(?P<minutes>\d\d))?)$"
 WEEKDAY = "(?:MON|TUE|WED|THU|FRI|SAT|SUN)"
 
 
@@ -67,10 +68,10 @@ def readings_of(text: pd.Series) -> dict[str, pd.Index]:
         if re.fullmatch(pattern, text[middle]):
             return {pattern: periods_from(text.str.extract(f"^{pattern}$").astype(float), per_year)}
     if re.match(YEAR + r"-\d\d-\d\d(?!.*[AP]M$)", text[middle]):
-        local = text.str.replace(r"(:[\d.]+) ?(Z|UTC|[+-]\d\d(:?\d\d)?)$", r"\1", regex=True)
+        local = text.str.replace(ZONE, r"\g<clock>", regex=True)
         dates = _days(local, "ISO8601").tz_localize(None)
         if not local.equals(text):  # local time runs backwards when the clocks go back
-            universal = _days(text, "ISO8601")
+            universal = (dates - utc_offsets(text).fillna(pd.Timedelta(0))).tz_localize("UTC")
             if not (dates.is_unique and in_order(dates[universal.argsort()])):
                 dates = universal
         return {"ISO8601": dates}
@@ -85,6 +86,14 @@ def readings_of(text: pd.Series) -> dict[str, pd.Index]:
     alike = [how for how in spellings if (how.count(" "), "%b" in how) == shape]
     fitting = [how for how in alike if not _days(words[[middle]], how).hasnans]
     return {how: _days(words, how).tz_localize(None) for how in fitting}
+
+
+def utc_offsets(labels: pd.Series) -> pd.TimedeltaIndex:
+    """How far ahead of UTC each date's clock is, or NaT if it does not say."""
+    parts = as_text(labels).str.extract(ZONE)
+    hours, minutes = (parts[name].astype(float).fillna(0) for name in ("hours", "minutes"))
+    ahead = (60 * hours + np.copysign(minutes, hours)).where(parts["zone"].notna())
+    return pd.to_timedelta(ahead.to_numpy(), unit="min").as_unit("s")
 
 
 def periods_from(fields: pd.DataFrame, per_year: int) -> pd.PeriodIndex:

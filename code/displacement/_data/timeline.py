@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from displacement._data.date_columns import (
     counts_rows,
     holds_dates,
 )
-from displacement._data.date_formats import called, in_order, parse, place, unread
+from displacement._data.date_formats import called, in_order, place, unread
 from displacement._inputs import find_column, row_name
 
 SHORTEST_PERIOD = 6.5  # in days; shorter ones have weekends and nights, which are not gaps
@@ -29,52 +30,41 @@ def in_time_order(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     if column and index.name == "line" and index.is_monotonic_increasing:
         raise ValueError(f"the file's rows run newest first; call .set_index({column!r}) on it")
-    times, _ = _find_times(index, [])
-    return frame if times is None else frame.iloc[_order(frame.index, times)]
+    written, _ = _find_times(index, [])
+    return frame if written is None else frame.iloc[_order(frame.index, written.index)]
 
 
-def with_dates(
-    frame: pd.DataFrame, date: Hashable | None
-) -> tuple[pd.DataFrame, list[Hashable] | None]:
-    """The table on its calendar, and the columns that hold dates, or None if it has no dates.
+class Timeline(NamedTuple):
+    """A table on its calendar.
 
-    `date` names the column, or is None to find it, or False to leave the rows as they stand.
+    :ivar columns: those that hold dates.
+    :ivar written: the dates as they were given, indexed by the dates as read. None if undated.
     """
+
+    frame: pd.DataFrame
+    columns: list[Hashable]
+    written: pd.Series | None
+
+
+def with_dates(frame: pd.DataFrame, date: Hashable | None) -> Timeline:
+    """`date` names the column, or is None to find it, or False to leave the rows as they stand."""
     if date is False:
-        return frame, None
-    times, used = _find_times(frame.index, [column for _, column in frame.items()], date)
-    if times is None:
-        return frame, None
-    return _on_calendar(frame, times), [n for n in used if n in frame.columns]
+        return Timeline(frame, [], None)
+    written, used = _find_times(frame.index, [column for _, column in frame.items()], date)
+    if written is None:
+        return Timeline(frame, [], None)
+    columns = [name for name in used if name in frame.columns]
+    return Timeline(_on_calendar(frame, written.index), columns, written)
 
 
-def between(index: pd.Index, start: object, end: object) -> np.ndarray:
-    """Which rows begin between the start of `start` and the end of `end`. None is no bound."""
-    times, inside = _starts(index), np.ones(len(index), bool)
-    for name, bound in (("start", start), ("end", end)):
-        if bound is None:
-            continue
-        try:
-            if not isinstance(times, pd.DatetimeIndex):
-                first = last = (float if times.dtype.kind in "iuf" else pd.Timedelta)(str(bound))
-            elif re.fullmatch(r"\d{4}\.\d+", str(bound).strip()):
-                raise ValueError  # only a whole column shows whether 2010.5 is May or July
-            else:
-                span = bound if isinstance(bound, pd.Period) else parse(pd.Series([str(bound)]))[0]
-                if not isinstance(span, pd.Period):
-                    span = pd.Period(span, "s" if ":" in row_name(span) else "D")
-                first, last = span.start_time, span.end_time.floor("us")
-        except ValueError:
-            like = "2019-12, 2019Q4 or 2019-12-31" if times.dtype.kind == "M" else index[0]
-            raise ValueError(f"{name} must be a date such as {like}, not {bound!r}") from None
-        inside &= times >= first if name == "start" else times <= last
-    return inside
+def _read(column: pd.Series) -> pd.Series:
+    return column.set_axis(as_times(column))
 
 
 def _find_times(
     index: pd.Index, columns: list[pd.Series], date: Hashable | None = None
-) -> tuple[pd.Index | None, list[Hashable]]:
-    """The rows' dates, and the names of the columns that hold dates."""
+) -> tuple[pd.Series | None, list[Hashable]]:
+    """The column that dates the rows, indexed by its dates, and the names of all that hold dates."""
     labels = [index.get_level_values(level).to_series(index) for level in range(index.nlevels)]
     named = [c for c in labels if c.dtype.kind not in "iu" or c.name not in (None, "line")]
     every = named + columns
@@ -82,7 +72,7 @@ def _find_times(
     used = [every[at].name for at in whole if every[at].dtype.kind not in "iuf"]
     if date is not None:
         column, parts = completed(every[find_column(date, [c.name for c in every])], every)
-        return as_times(column), [*used, column.name, *(part.name for part in parts)]
+        return _read(column), [*used, column.name, *(part.name for part in parts)]
 
     # The index and a column called date come first, and then any that gives each row its own date.
     ranks = {}
@@ -94,19 +84,20 @@ def _find_times(
         if not named and index.name is None and holds_dates(labels[0]):
             if not index.is_monotonic_increasing:
                 raise ValueError('the index looks like dates, but is unnamed; name it "date"')
-            return as_times(labels[0]), used
+            return _read(labels[0]), used
         counters = [column for column in every if counts_rows(column)]
-        return (as_times(counters[0]), [*used, counters[0].name]) if counters else (None, [])
+        return (_read(counters[0]), [*used, counters[0].name]) if counters else (None, [])
 
     best, *rivals = (at for at in ranks if ranks[at] == max(ranks.values()))
-    times = as_times(whole[best][0])
+    written = _read(whole[best][0])
+    times = written.index
     order = np.arange(len(index))[_order(index, times)]
     for at in ranks.keys() - {best}:
         # With data before and after it, it may date a table at the side, perhaps a shorter one.
         side = len(named) <= min(at, best) < max(at, best) - 1 < len(every) - 2
         absent = every[at].isna()
         if at in rivals or (side and absent.any() and absent.is_monotonic_increasing):
-            ours, theirs = _starts(times[order]), _starts(as_times(whole[at][0])[order])
+            ours, theirs = beginnings(times[order]), beginnings(as_times(whole[at][0])[order])
             differs = ~(theirs[1:] > theirs[:-1])
             differs = differs if differs.any() else _periods(ours) != _periods(theirs)
             if side and not whole[best][1]:
@@ -116,7 +107,7 @@ def _find_times(
                     f"{called(times)} and {called(every[at])} could each date the rows, and differ "
                     f"at {place(index, order[differs.argmax() + 1])}; choose with --date COLUMN"
                 )
-    return times, used + [c.name for at in (best, *rivals) for c in (every[at], *whole[at][1])]
+    return written, used + [c.name for at in (best, *rivals) for c in (every[at], *whole[at][1])]
 
 
 def _order(index: pd.Index, times: pd.Index) -> slice | np.ndarray:
@@ -139,7 +130,8 @@ def _order(index: pd.Index, times: pd.Index) -> slice | np.ndarray:
     return times.argsort()
 
 
-def _starts(times: pd.Index) -> pd.Index:
+def beginnings(times: pd.Index) -> pd.Index:
+    """When each row begins, by its own clock."""
     if isinstance(times, pd.PeriodIndex):
         return times.to_timestamp()
     return times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times
@@ -176,7 +168,7 @@ def _on_calendar(frame: pd.DataFrame, times: pd.Index) -> pd.DataFrame:
     """Give each absent period an empty row, or a lag of one row would reach across the gap."""
     order = _order(frame.index, times)
     ordered = times[order]
-    periods = _periods(_starts(ordered))
+    periods = _periods(beginnings(ordered))
     if (periods == 1).all():
         return frame.iloc[order].set_axis(ordered)
     if not periods.all():

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from displacement._data.bounds import between
 from displacement._data.date_columns import holds_dates
 from displacement._data.date_formats import called
-from displacement._data.timeline import between, with_dates
+from displacement._data.timeline import with_dates
 from displacement._forecasting.transforms import FRED_CODES, require_transform
-from displacement._inputs import Table, as_frame, find_column, require_integer, row_name
+from displacement._inputs import Table, as_frame, find_column, require_integer
 from displacement._ols.candidates import MAX_PREDICTORS, Choice
 from displacement._ols.scheme import Scheme
 
@@ -83,7 +84,8 @@ def pose(
     if max(lag, own_lags) >= len(given):
         raise ValueError(f"a lag of {max(lag, own_lags)} leaves none of the {len(given)} rows")
     source, codes = given.attrs.get("source"), given.attrs.get("transforms")
-    frame, date_columns = with_dates(given, date)
+    timeline = with_dates(given, date)
+    frame = timeline.frame
     columns = list(frame.columns)
 
     def found(names: Names) -> list[Hashable]:
@@ -98,7 +100,7 @@ def pose(
         mentioned = {name for members in candidates for name in members}
         free = [name for name in free if name in mentioned]
     elif not named:
-        taken = {target, *fixed, *(date_columns or [])}
+        taken = {target, *fixed, *timeline.columns}
         wordy = [name for name, values in frame.items() if name not in taken and _is_wordy(values)]
         taken.update(wordy)
         free = [name for name in columns if name not in taken]
@@ -121,8 +123,8 @@ def pose(
 
     return Question(
         frame=frame,
-        date=None if date_columns is None else called(frame.index),
-        wanted=_wanted(frame.index, start, end, dated=date_columns is not None),
+        date=None if timeline.written is None else called(frame.index),
+        wanted=None if start is None and end is None else between(timeline, start, end),
         target=target,
         always=fixed,
         predictors=found(free),  # a repeated name is an error
@@ -155,26 +157,6 @@ def _members(candidate: object, columns: list[Hashable], source: str | None) -> 
     if isinstance(candidate, str) or not isinstance(candidate, Iterable):
         raise ValueError(f"each candidate must be a list of columns, such as [{candidate!r}]")
     return _find(list(candidate), columns, source)
-
-
-def _wanted(index: pd.Index, start: object, end: object, dated: bool) -> np.ndarray | None:
-    if start is None and end is None:
-        return None
-    if dated:
-        return between(index, start, end)
-
-    names = [row_name(label) for label in index]
-
-    def since(bound: object, labels: list[str]) -> np.ndarray:
-        reached = np.logical_or.accumulate([bound is None or row_name(bound) == n for n in labels])
-        if not reached[-1]:
-            raise ValueError(
-                f"the rows are undated, and none is labelled {bound!r}: they run from {names[0]} "
-                f"to {names[-1]}. Give --start and --end as labels, or the dates' column as --date"
-            )
-        return reached
-
-    return since(start, names) & since(end, names[::-1])[::-1]
 
 
 def _is_wordy(column: pd.Series) -> bool:

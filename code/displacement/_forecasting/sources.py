@@ -50,8 +50,8 @@ def leverage_sources(X: Table, window: int, *, seed: int = SEED) -> pd.DataFrame
     True
     """
     given = as_frame(X, "X")
-    frame, dates = with_dates(given, None)
-    frame = frame.drop(columns=dates or [])
+    frame, dates, _ = with_dates(given, None)
+    frame = frame.drop(columns=dates)
     if frame.shape[1] == 0:
         raise ValueError("X has no predictors")
     x, kept = complete_rows(as_columns(frame))
