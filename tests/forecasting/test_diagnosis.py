@@ -219,6 +219,17 @@ def test_a_gap_never_shifts_a_predictor(absent, frequency):
     assert result.missing == {"a": 2, "y": 2}
 
 
+def test_after_a_gap_a_fit_ends_so_many_complete_rows_back():
+    data = noise()
+    data.loc["1995", "a"] = np.nan
+    result = diagnose(data, predictors="a", lag=12)
+    complete = data.assign(a=data["a"].shift(12)).dropna()
+    expected = complete["y"].rolling(30).mean().shift(12).dropna()
+    forecasts = complete["y"][expected.index] - result.errors["benchmark"]
+    pd.testing.assert_series_equal(forecasts, expected, check_names=False, check_freq=False)
+    assert "end 12 complete rows before it" in " ".join(str(result).split())
+
+
 def test_ranking_and_pvalue_ignore_units_and_row_order():
     plain = diagnose(noise(), always=["y"])
     other = diagnose((noise() * [1e99, 1e-9, 1e9, 1] + [0, 0, 0, 1e6]).sample(frac=1), always=["y"])

@@ -52,9 +52,7 @@ def _on_clock_of(bound: object, index: pd.Index, written: pd.Series) -> pd.Index
     given = pd.Series(utc_offsets(written), written.index).sort_index()
     ours = pd.TimedeltaIndex(given.reindex(index, method="ffill"))
     if ours.hasnans and pd.notna(theirs):
-        raise ValueError(
-            f"{str(bound)!r} has a time zone, but the rows' dates do not; leave it out"
-        )
+        raise ValueError(f"{bound} has a time zone, but the rows' dates do not; leave it out")
     universal = index.tz_convert(None) if zoned else times - ours
     return universal + (ours.fillna(pd.Timedelta(0)) if pd.isna(theirs) else theirs)
 

@@ -64,7 +64,7 @@ def _read(column: pd.Series) -> pd.Series:
 def _find_times(
     index: pd.Index, columns: list[pd.Series], date: Hashable | None = None
 ) -> tuple[pd.Series | None, list[Hashable]]:
-    """The column that dates the rows, indexed by its dates, and the names of all that hold dates."""
+    """The column that dates the rows, indexed by its dates, and the names of all date columns."""
     labels = [index.get_level_values(level).to_series(index) for level in range(index.nlevels)]
     named = [c for c in labels if c.dtype.kind not in "iu" or c.name not in (None, "line")]
     every = named + columns

@@ -126,7 +126,7 @@ def diagnose(
     :param always: columns that the benchmark and every candidate have, besides the constant.
     :param own_lags: the benchmark has the target's last so many one-period values.
     :param lag: predictors are taken this many rows before the target, and each fit ends
-        max(lag, 1) rows before it.
+        max(lag, 1) complete rows before it.
     :param cumulative: forecast the sum of the target over the `lag` rows.
     :param expanding: every fit starts at the first row.
     :param start: the first target date scored, such as "1985-01". Earlier rows still train.

@@ -71,7 +71,7 @@ def rolling_forecasts(
     :param y: the target, (rows,).
     :param X: the predictors, (rows, predictors).
     :param window: the rows in each fit.
-    :param horizon: each fit ends this many rows before the row that it forecasts.
+    :param horizon: each fit ends this many complete rows before the row that it forecasts.
     :param candidates: "full", "nested", "each" predictor alone, "all" subsets, or lists of columns.
         An empty list is the constant alone.
     :param expanding: start every fit at the first row. `window` is then the first fit's length.

@@ -78,9 +78,10 @@ def setting(result: Findings) -> str:
     worst = sorted(result.missing.items(), key=lambda item: -item[1])
     columns = f" ({some([f'{name}: {n:,}' for name, n in worst], 4)})" if worst else ""
     outside = f", {rows['outside']:,} outside the dates" if rows.get("outside") else ""
+    back = count(result.horizon, "complete row" if rows["missing"] else "row")
     return (
         f"{target} is forecast from predictors {earlier}, by fits on {fitted} "
-        f"{count(result.horizon, 'row')} before it, at {count(result.origins, 'origin')}{span}. "
+        f"{back} before it, at {count(result.origins, 'origin')}{span}. "
         f"The benchmark has {_benchmark(result)}. {_transformed(result)}"
         + (f"Read {result.source}. " if result.source else "")
         + f"The rows are {order}. Of {rows['given']:,} rows, {rows['used']:,} are used, "
