@@ -2,12 +2,13 @@
 
 import os
 import sys
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import linalg
+from numpy.lib.stride_tricks import sliding_window_view
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -31,22 +32,25 @@ def close(value, truth, se=0.0):
 def fresh_fits(y, x, window, horizon=1):
     """Forecasts, leverages and residual variances, from a new QR factorisation at every origin."""
     y, x = np.asarray(y, float), np.asarray(x, float).reshape(len(y), -1)
-    fits = []
-    for t in range(window + horizon - 1, len(y)):
-        rows = slice(t - horizon - window + 1, t - horizon + 1)
-        centre, level = np.median(x[rows], axis=0), np.median(y[rows])
-        design = np.column_stack([np.ones(window), x[rows] - centre])
-        q, r = np.linalg.qr(design)
-        fresh = linalg.solve_triangular(r, np.r_[1, x[t] - centre], trans="T")
-        effects = q.T @ (y[rows] - level)
-        residuals = y[rows] - level - q @ effects
-        variance = residuals @ residuals / max(window - design.shape[1], 1)
-        fits.append([level + fresh @ effects, fresh @ fresh, variance])
-    return np.transpose(fits)
+    xs, ys = (sliding_window_view(each[:-horizon], window, axis=0) for each in (x, y))
+    centre, level = np.median(xs, axis=2), np.median(ys, axis=1)
+    with_constant = partial(np.insert, obj=0, values=1, axis=-1)
+    q, r = np.linalg.qr(with_constant(xs.mT - centre[:, None]))
+    fresh = with_constant(x[window + horizon - 1 :] - centre)
+    for k in range(fresh.shape[1]):  # solves R' u = x by substitution
+        fresh[:, k] = (fresh[:, k] - np.vecdot(r[:, :k, k], fresh[:, :k])) / r[:, k, k]
+    effects = np.vecdot(q.mT, (ys - level[:, None])[:, None])
+    residuals = ys - level[:, None] - np.vecdot(q, effects[:, None])
+    variance = np.vecdot(residuals, residuals) / max(window - fresh.shape[1], 1)
+    return np.array([level + np.vecdot(fresh, effects), np.vecdot(fresh, fresh), variance])
+
+
+@cache
+def _months(rows):
+    return pd.date_range("1990-01-01", periods=rows, freq="MS", name="date")
 
 
 def noise(rows=120, seed=0):
     """A monthly frame of a target y and predictors a, b and c."""
-    dates = pd.date_range("1990-01-01", periods=rows, freq="MS", name="date")
     values = np.random.default_rng(seed).standard_normal((rows, 4))
-    return pd.DataFrame(values, dates, list("yabc"))
+    return pd.DataFrame(values, _months(rows).copy(), list("yabc"))

@@ -130,14 +130,14 @@ def test_the_table_matches_plain_refits(lag, own_lags, cumulative, expanding, bl
     rows = rows.assign(y=data.y.rolling(lag if cumulative else 1).sum()).dropna()
 
     def refits(columns):
-        fits, x = {}, rows[[*own, "c", *columns]]
+        fits, x, y = {}, rows[[*own, "c", *columns]].to_numpy(), rows.y.to_numpy()
         for date in rows.index[29 + horizon :].intersection(data[start:end].index):
             last = rows.index.get_loc(date)
             part = slice(0 if expanding else last - horizon - 29, last + 1)
             length = part.stop - part.start - horizon
-            (forecast,), (g,), (s2,) = fresh_fits(rows.y.iloc[part], x.iloc[part], length, horizon)
-            fits[date] = rows.y[date] - forecast, g, s2, dp.gaussian_leverage(length, x.shape[1])
-        return pd.DataFrame(fits, ["e", "g", "s2", "gaussian"]).T
+            (forecast,), (g,), (s2,) = fresh_fits(y[part], x[part], length, horizon)
+            fits[date] = y[last] - forecast, g, s2, dp.gaussian_leverage(length, x.shape[1])
+        return pd.DataFrame.from_dict(fits, "index", columns=["e", "g", "s2", "gaussian"])
 
     b, c, row = refits([]), refits(["a", "b"]), result.table.loc["a + b"]
     mse, price = np.mean(c.e**2), np.mean(c.g * c.s2) if horizon == 1 else np.nan
