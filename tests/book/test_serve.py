@@ -11,6 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+import forked
 from displacement.book.live import LIBRARIES
 
 ONE, TWO = "chapters/one.md", "chapters/two.md"
@@ -57,7 +58,7 @@ class Tab:
 
 @pytest.fixture
 def serve(project, browser):
-    """Starts the server on first use, and opens a tab."""
+    """Starts the server on first use, and opens a tab. Only a `cold` one starts Python afresh."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     context, servers = browser.new_context(), []
@@ -65,20 +66,22 @@ def serve(project, browser):
     project.edit("code/displacement/book/live.py", "LIBRARIES = ", 'LIBRARIES = ["numpy"]  # ')
     context.route("**/_static/**", lambda route: route.abort())
 
-    def visit(name):
+    def visit(name, cold=False):
         if not servers:
-            words = [sys.executable, "-m", "displacement.book.serve", str(port)]
-            servers.append(subprocess.Popen(words, env=project.environment))
+            words, start = ["displacement.book.serve", str(port)], forked.start
+            if cold:
+                words, start = [sys.executable, "-m", *words], subprocess.Popen
+            servers.append(start(words, env=project.environment))
             listening = eventually(psutil.Process(servers[0].pid).net_connections)
             assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
         return Tab(context.new_page(), f"http://127.0.0.1:{port}/chapters/{name}.html")
 
     yield visit
     context.close()
-    family = psutil.Process(servers[0].pid).children(recursive=True)
-    servers[0].kill()
-    servers[0].wait()
-    eventually(lambda: not any(map(is_alive, family)))  # nothing outlives the server
+    server = psutil.Process(servers[0].pid)
+    family = server.children(recursive=True)
+    server.kill()
+    eventually(lambda: not any(map(is_alive, [server, *family])))  # nothing outlives the server
 
 
 def is_alive(process):
@@ -90,7 +93,7 @@ def is_alive(process):
 
 def test_the_tab_ends_on_the_last_save(project, serve, tmp_path):
     project.edit(TWO, "show.numbers", held(tmp_path) + "show.numbers")
-    two = serve("two")
+    two = serve("two", cold=True)
     two.says("Running two.md")
     first = held_process(tmp_path)
 
