@@ -66,7 +66,9 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
                     result = function(*args, **kwargs)
                 entry = inputs | read_earlier(definitions), result
                 # A module that loads on first use may be newer than the key.
-                if (now := current_sources()).digest(now.reached(names)) == code:
+                if (now := current_sources()) is _imported or now.digest(
+                    now.reached(names)
+                ) == code:
                     store(path, *entry)
         depend_on(entry[0])
         return entry[1]

@@ -7,9 +7,11 @@ in memory cannot hide anything. Comments, docstrings and layout do not count.
 
 import ast
 import hashlib
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -45,11 +47,12 @@ class Sources:
     def __init__(self) -> None:
         self.files: dict[Name, tuple[bytes, Name]] = {}  # a module's source, and its package
         # The stub comes last, as it says where the lazily loaded public names are.
-        for path in [*PACKAGE.rglob("*.py"), PACKAGE / "__init__.pyi"]:
-            if path.is_file():  # an editor's lock file is a link to nowhere
+        for path in [*_python_files(), str(PACKAGE / "__init__.pyi")]:
+            # An editor's lock file is a link to nowhere.
+            with suppress(FileNotFoundError), open(path, "rb", 0) as file:  # noqa: PTH123
                 name = module_name(path)
-                package = name if path.stem == "__init__" else name[:-1]
-                self.files[name] = self.files.get(name, (b"",))[0] + path.read_bytes(), package
+                package = name if path.endswith(("__init__.py", ".pyi")) else name[:-1]
+                self.files[name] = self.files.get(name, (b"",))[0] + file.read(), package
         self._leads_to = cache(lambda name: set(self._follow(name)))
         self.script_digest = cache(self._script_digest)
 
@@ -113,9 +116,16 @@ def current_sources() -> Sources:
     return _latest[0]
 
 
+def _python_files() -> Iterator[str]:
+    """As text, since `Path.rglob` would take longer than reading them."""
+    for folder, inner, names in os.walk(PACKAGE):
+        inner[:] = [name for name in inner if name != "__pycache__"]
+        yield from (folder + os.sep + name for name in names if name.endswith(".py"))
+
+
 @cache
-def module_name(path: Path) -> Name:
-    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+def module_name(path: str | Path) -> Name:
+    parts = Path(path).relative_to(PACKAGE.parent).with_suffix("").parts
     return parts[:-1] if parts[-1] == "__init__" else parts
 
 
