@@ -70,5 +70,6 @@ def tidy(
     rows = [value if isinstance(value, Value) else Value(value) for value in values.values()]
     index = pd.MultiIndex.from_tuples(list(values), names=names)
     held = [holds if isinstance(holds, Quantity) else holds[key[-1]] for key in values]
-    frame = pd.DataFrame(rows, index=index, dtype=float)
-    return frame.assign(quantity=[name for name, _ in held], unit=[unit for _, unit in held])
+    numbers = dict(zip(Value._fields, np.array(rows, dtype=float).T, strict=True))
+    words = {"quantity": [name for name, _ in held], "unit": [unit for _, unit in held]}
+    return pd.DataFrame(numbers | words, index)
