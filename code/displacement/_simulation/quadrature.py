@@ -29,7 +29,7 @@ from displacement._simulation.panels import AccuracyError, Panels
 SHORTEST, LONGEST = 10, 1_000_000
 LOG_STEP = 0.4  # in log t; relative error 2 |Gamma(1 + 2 pi i / step)| = 4e-10
 CENTRE_STEP = 0.9  # in m, as a share of the bell's width; relative error 2 exp(-2 pi^2 / step^2)
-FIRST = 1e-11  # where tR starts; what lies below is this share of the answer, or less
+FIRST = 1e-6  # where tR starts; below it the terms are proportional to t, to about this share
 REMAINDER = 2e-9  # the share of the answer that may lie beyond the last t
 MAX_CENTRES = 30_000
 
@@ -119,7 +119,7 @@ def _integrate(panels: Panels, window: int) -> float:
             ]
         )
         term = LOG_STEP * t * math.sqrt(t * window / math.pi) * spacing * values.sum()
-        total += term
+        total += term if total else term / (1 - math.exp(-LOG_STEP))  # with all those below
         # The terms end by falling geometrically, or faster.
         if term < previous and term * term / (previous - term) < REMAINDER * total:
             return float(total)
@@ -133,7 +133,10 @@ def _integrate(panels: Panels, window: int) -> float:
 def _integrand(
     x: np.ndarray, mass: np.ndarray, t: float, centres: np.ndarray, window: int
 ) -> np.ndarray:
-    weight = np.exp(-t * np.square(x - centres[:, None]))
+    weight = x - centres[:, None]
+    weight *= weight
+    weight *= -t
+    np.exp(weight, out=weight)
     phi, first, second = np.vecdot(weight, np.array([mass, mass * x, mass * x * x])[:, None])
     safe = np.maximum(phi, 1e-300)
     mu = first / safe
