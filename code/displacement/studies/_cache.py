@@ -66,9 +66,8 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
                     result = function(*args, **kwargs)
                 entry = inputs | read_earlier(definitions), result
                 # A module that loads on first use may be newer than the key.
-                if (now := current_sources()) is _imported or now.digest(
-                    now.reached(names)
-                ) == code:
+                now = current_sources()
+                if now is _imported or now.digest(now.reached(names)) == code:
                     store(path, *entry)
         depend_on(entry[0])
         return entry[1]
