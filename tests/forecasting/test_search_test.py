@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from arch.bootstrap import SPA
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import displacement as dp
-from displacement._forecasting.null_model import NullModel
+from displacement._forecasting.null_model import NullModel, _regress
 from displacement._forecasting.question import pose
 from displacement._forecasting.sample import draw_sample
 from displacement._forecasting.search_test import SearchTest
@@ -191,6 +193,32 @@ def test_the_null_model_finds_the_true_equations_in_spite_of_a_crisis():
     error = Z * 1.5 / np.sqrt(2_000)  # the weights cost some efficiency
     assert null.beta[0] == pytest.approx([0.5, 0.2], abs=error)
     assert null.feedback[0, 0] == pytest.approx([0.9, -0.7, 0, 0], abs=error)
+
+
+@given(st.integers(0, 2**32), st.integers(1, 6))
+def test_resistant_slopes_are_plain_refits_with_far_rows_scaled_down(seed, predictors):
+    rng = np.random.default_rng(seed)
+    values = rng.standard_t(2, (predictors + 1, 60)) * 10.0 ** rng.integers(
+        -9, 9, (predictors + 1, 1)
+    )
+    values[0, 7] = np.nan
+    complete = np.delete(values, 7, axis=1).T
+    centred = complete - complete.mean(axis=0)
+    units = centred.std(axis=0)
+    x, y, scale = (centred / units)[:, :-1], centred[:, -1], np.ones(59)
+    for _ in range(2):
+        leverage = np.square(x @ np.linalg.pinv(x * scale[:, None])).sum(axis=1)
+        scale = np.minimum(2 * predictors / 59 / leverage, 1)
+    expected = np.linalg.lstsq(x * scale[:, None], y * scale)[0]
+
+    (slopes,), *_ = _regress(values[:-1, None], values[-1:])
+    np.testing.assert_allclose(slopes * units[:-1], expected, atol=1e-7 * units[-1])
+
+
+def test_a_constant_has_no_slope_and_a_repeated_regressor_shares_one():
+    x = noise().a.to_numpy()[None]
+    (slopes,), *_ = _regress([np.ones_like(x), x, x], 3 * x)
+    assert slopes == pytest.approx([0, 1.5, 1.5], abs=1e-4)
 
 
 def test_a_quarterly_target_in_monthly_rows_steps_by_the_quarter():

@@ -8,8 +8,6 @@ import numpy as np
 from displacement._forecasting.terms import Layout, lagged
 
 ECHOES = (1, 2)  # lags of the target that any predictor may answer, as a late release does
-HIGH_LEVERAGE = 2  # times the mean
-RIDGE = 1e-10  # lets a regressor repeat others, as a copy of the target's lag does
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +96,8 @@ def _benchmark(
     Near a unit root, least squares finds too quick a return to the mean, and a drift that is not
     there. Either would leave luck less room in the resamples than it had in the data.
     """
-    x, y, complete = _centred(columns, target)
+    beta, x, y, complete = _regress(columns, target)
     rows = _count(complete)
-    beta = _resistant_slopes(x, y, rows)
     if not own:
         return beta, np.where(complete, _unexplained(x, y, beta), np.nan)
     beta[:, 0] += _bias(beta[:, :own], rows)
@@ -114,15 +111,14 @@ def _benchmark(
 def _feedback(predictor: np.ndarray, answered: Sequence[np.ndarray]) -> np.ndarray:
     # Without a trend of its own, a predictor that drifts would seem tied to a target that does.
     time = np.broadcast_to(np.arange(predictor.shape[1]), predictor.shape)
-    x, y, complete = _centred([lagged(predictor, 1), *answered, time], predictor)
+    slopes, x, y, complete = _regress([lagged(predictor, 1), *answered, time], predictor)
     rows = _count(complete)
-    slopes = _resistant_slopes(x, y, rows)
     # A crisis that strikes both series at once is just what gamma must reproduce.
-    slopes[:, 1:2] += _slopes(x[:, 1:2], _unexplained(x, y, slopes))
+    slopes[:, 1:2] += _slope(x[:, 1], _unexplained(x, y, slopes))
     # Only the shocks that the target does not explain bias rho. So a level, which its own changes
     # explain exactly, keeps its root of one.
     left = np.square(_unexplained(x, y, slopes)).sum(axis=1)
-    alone = np.square(_unexplained(x[:, :1], y, _slopes(x[:, :1], y))).sum(axis=1)
+    alone = np.square(_unexplained(x[:, :1], y, _slope(x[:, 0], y))).sum(axis=1)
     bias = _bias(slopes[:, :1], rows) + (1 + slopes[:, 0]) / rows  # the trend adds the second
     slopes[:, 0] = np.clip(slopes[:, 0] + bias * left / np.fmax(alone, 1e-300), -1, 1)
     return slopes[:, :-1]
@@ -138,17 +134,16 @@ def _bias(phi: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.minimum(bias, np.maximum(slack, 0))
 
 
-def _centred(
+def _regress(
     columns: Sequence[np.ndarray], y: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The regressors and y, centred on the complete rows and zero in the rest, and those rows."""
-    values = np.stack([*columns, y], axis=1)
-    complete = ~np.isnan(values).any(axis=1)
-    by_row = values.swapaxes(1, 2)
-    by_row[~complete] = 0.0
-    values -= values.sum(axis=2, keepdims=True) / _count(complete)[:, None, None]
-    by_row[~complete] = 0.0
-    return values[:, :-1], values[:, -1], complete
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Resistant slopes, the centred regressors and y, and which rows are complete."""
+    from displacement._forecasting import resistant  # numba is slow to import
+
+    values = np.ascontiguousarray(np.stack([*columns, y], axis=1))
+    complete, slopes = ~np.isnan(values).any(axis=1), np.zeros((len(values), len(columns)))
+    resistant.fit(values, complete, _count(complete), slopes)
+    return slopes, values[:, :-1], values[:, -1], complete
 
 
 def _median(series: np.ndarray) -> np.ndarray:
@@ -162,31 +157,9 @@ def _count(complete: np.ndarray) -> np.ndarray:
     return np.maximum(complete.sum(axis=1), 1)
 
 
-def _slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Of centred y on centred x, and zero for a regressor that does not vary."""
-    return (_inverse(x) @ (x @ y[..., None]))[..., 0]
-
-
-def _resistant_slopes(x: np.ndarray, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The same, with each row of high leverage scaled down in proportion.
-
-    Least squares would fit a crisis almost exactly, and leave no errors there to give new signs.
-    """
-    high, scaled = HIGH_LEVERAGE * x.shape[1] / rows[:, None], x
-    for _ in range(2):  # extreme rows hide one another at first
-        leverage = np.einsum("skr,skr->sr", _inverse(scaled) @ x, x)
-        scale = high / np.fmax(leverage, high + 1e-300)
-        scaled = x * scale[:, None]
-    return _slopes(scaled, y * scale)
-
-
-def _inverse(x: np.ndarray) -> np.ndarray:
-    """Of the regressors' cross products."""
-    products = x @ x.swapaxes(1, 2)
-    lengths = np.sqrt(np.diagonal(products, axis1=1, axis2=2))
-    lengths = np.where(lengths > 0, lengths, 1.0)
-    units = lengths[:, :, None] * lengths[:, None, :]
-    return np.linalg.inv(products / units + RIDGE * np.eye(x.shape[1])) / units
+def _slope(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Of centred y on one centred regressor, as a column, and zero if that does not vary."""
+    return (np.vecdot(x, y) / np.fmax(np.vecdot(x, x), 1e-300))[:, None]
 
 
 def _unexplained(x: np.ndarray, y: np.ndarray, slopes: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numba import njit
 
-from displacement._compiling import compiled
+from displacement._compiling import compiled, inlined
 
 
 @njit(fastmath={"reassoc", "contract"})  # free to reorder, so that it runs on vector instructions
@@ -28,28 +28,34 @@ def _sum_centred(x: np.ndarray, centred: np.ndarray, mean: np.ndarray, cross: np
             cross[i, k] = cross[k, i] = total
 
 
+@inlined
+def invert_factor(cross: np.ndarray, whiten: np.ndarray) -> None:
+    """L^-1, where the leading block of `cross` is LL'. It is NaN if that is singular."""
+    for i in range(len(whiten)):
+        for k in range(len(whiten)):
+            whiten[i, k] = i == k
+        pivot = cross[i, i]
+        for j in range(i):
+            lower = 0.0  # L[i, j]
+            for k in range(j + 1):
+                lower += whiten[j, k] * cross[i, k]
+            pivot -= lower**2
+            for k in range(j + 1):
+                whiten[i, k] -= lower * whiten[j, k]
+        inverse = 1 / math.sqrt(pivot) if pivot > 0 else math.nan
+        for k in range(i + 1):
+            whiten[i, k] *= inverse
+
+
 @compiled
 def summarise(
     x: np.ndarray, window: int, mean: np.ndarray, cross: np.ndarray, whiten: np.ndarray
 ) -> None:
-    """Each window's mean, centred cross products C = LL', and L^-1 (NaN if C is singular)."""
-    draws, p, _ = x.shape
-    whiten[:] = 0.0
-    centred = np.empty((p, window))
-    for d in range(draws):
+    """Each window's mean, centred cross products C = LL', and L^-1."""
+    centred = np.empty((x.shape[1], window))
+    for d in range(len(x)):
         _sum_centred(x[d], centred, mean[d], cross[d])
-        for i in range(p):
-            pivot, whiten[d, i, i] = cross[d, i, i], 1.0
-            for j in range(i):
-                lower = 0.0  # L[i, j]
-                for k in range(j + 1):
-                    lower += whiten[d, j, k] * cross[d, i, k]
-                pivot -= lower**2
-                for k in range(j + 1):
-                    whiten[d, i, k] -= lower * whiten[d, j, k]
-            inverse = 1 / math.sqrt(pivot) if pivot > 0 else math.nan
-            for k in range(i + 1):
-                whiten[d, i, k] *= inverse
+        invert_factor(cross[d], whiten[d])
 
 
 @compiled
