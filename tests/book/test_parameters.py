@@ -7,6 +7,7 @@ import re
 from ast import literal_eval
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from displacement.book.cells import run_cells
 from displacement.book.chapter import ChapterError, read_chapter
 from displacement.book.preview import as_text
 from displacement.book.verdict import page_of
+from displacement.studies import ledger, protocol, runs
 from helpers import CHAPTERS, ROOT
 
 SMALL = {"draws": 1_000, "searches": 500, "batches": 2, "pool": 20, "resamples": 19}
@@ -114,6 +116,11 @@ def test_every_parameter_can_be_changed(name, monkeypatch):
         shown(name, content, table)
 
     monkeypatch.setattr(show, "figure", keep)
+    if name == "two-routes":  # no parameter sizes the essay's protocol, which each new law reruns
+        monkeypatch.setattr(protocol, "POOL", SMALL["pool"])
+        monkeypatch.setattr(runs, "SEARCH_DRAWS", 10 * SMALL["searches"])
+        for module, kept in ((protocol, "replicates"), (ledger, "_measured")):  # keep apart
+            monkeypatch.setattr(module, kept, cache(getattr(module, kept).__wrapped__))
     for overrides in trials(chapter):
         try:
             page = page_of(chapter, run_cells(chapter, overrides))
