@@ -21,15 +21,14 @@ def prose(notebook):
     return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
 
 
-def execute(cells, folder, python=None, environment=None):
+def execute(cells, folder, python, environment):
     """Run cells in a real kernel, and give each one's outputs."""
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    manager, options = AsyncKernelManager(), {"env": environment} if python else {}
-    if python:
-        words = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        manager._kernel_spec = KernelSpec(argv=words)
+    manager = AsyncKernelManager()
+    words = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    manager._kernel_spec = KernelSpec(argv=words)
     client = NotebookClient(notebook, manager, shutdown_kernel="immediate")
-    client.execute(cwd=str(folder), cleanup_kc=True, **options)
+    client.execute(cwd=str(folder), cleanup_kc=True, env=environment)
     return [cell.outputs for cell in notebook.cells]
 
 
@@ -51,32 +50,29 @@ def test_a_chapter_downloads_as_a_plain_notebook(site, name):
     assert all(re.fullmatch(r"\d+", tag) for tag in re.findall(r"\\tag\{(.*?)\}", text))
 
 
-def test_every_notebook_runs_outside_the_checkout(site, tmp_path):
+def test_every_notebook_runs_in_a_clean_environment_and_follows_an_edit(
+    site, pages, clean, tmp_path
+):
     notebooks = {name: code(downloaded(site, name)) for name in CHAPTERS}
+    edited = [re.sub(r"(?m)^window = \d+", "window = 123", cell) for cell in notebooks["index"]]
+    assert edited != notebooks["index"]
+    edited = [re.sub(r"(?m)^draws = .*", "draws = 10_000", cell) for cell in edited]
+    notebooks = {"edited": edited} | notebooks
     forget = "%reset_selective -f ."  # every name. A full reset also searches for garbage, twice
     cells = [cell for each in notebooks.values() for cell in [*each, forget]]
-    check = "import sys; assert not {'sphinx', 'myst_nb', 'jupyter_book'} & set(sys.modules)"
-    results = iter(execute([*cells, check], tmp_path))
+    check = "from importlib.util import find_spec as f; assert not (f('sphinx') or f('pytest'))"
+    results, shown = iter(execute([*cells, check], tmp_path, *clean)), {}
     for name, each in notebooks.items():
         outputs = [output for _ in range(len(each) + 1) for output in next(results)]
-        assert any({"image/svg+xml", "text/markdown"} & set(o.get("data", {})) for o in outputs), (
-            name
-        )
+        bundles = [output.get("data", {}) for output in outputs]
+        assert any({"image/svg+xml", "text/markdown"} & set(bundle) for bundle in bundles), name
         assert [o.text for o in outputs if o.output_type == "stream"] == [], name
+        shown[name] = "\n".join(bundle.get("text/markdown", "") for bundle in bundles)
 
-
-def test_a_notebook_shows_new_numbers_in_a_clean_environment(site, pages, clean, tmp_path):
-    cells = code(downloaded(site, "index"))
-    edited = [re.sub(r"(?m)^window = \d+", "window = 123", cell) for cell in cells]
-    assert edited != cells
-    edited = [re.sub(r"(?m)^draws = .*", "draws = 10_000", cell) for cell in edited]
-    check = "from importlib.util import find_spec as f; assert not (f('sphinx') or f('pytest'))"
-    outputs = [output for each in execute([*edited, check], tmp_path, *clean) for output in each]
-    shown = "\n".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
-    assert "| `window` | 123 |" in shown
+    assert "| `window` | 123 |" in shown["edited"]
     run = pages["index"].run
     assert run.claims
-    assert all(f"| `{name}` |" in shown for name in [*run.numbers, *run.claims])
+    assert all(f"| `{name}` |" in shown["edited"] for name in [*run.numbers, *run.claims])
 
 
 def test_roles_and_directives_are_written_out(built):
