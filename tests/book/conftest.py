@@ -1,4 +1,4 @@
-"""A copy of the project with two small chapters, and a browser."""
+"""A copy of the project with two small chapters."""
 
 import os
 import re
@@ -12,11 +12,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from playwright.sync_api import sync_playwright
 
 import clean_environment
 from forked import jupyter_book
-from helpers import BIN, ROOT, require
+from helpers import BIN, ROOT
 
 ONE = """---
 file_format: mystnb
@@ -218,17 +217,6 @@ def project(built, tmp_path):
         (root / "_build" / doctrees).mkdir()
         shutil.copy(built.root / "_build/.doctrees/source-pages.zlib", root / "_build" / doctrees)
     return Project(root)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    # The first is the same engine without a window's furniture, at half the cost for a page.
-    names = "chromium-headless-shell", "chromium", "google-chrome", "chrome"
-    path = require(next(filter(None, map(shutil.which, names)), None), "Chromium on PATH")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        brief = "--js-flags=--no-opt --no-maglev"  # no page lives long enough to repay an optimiser
-        yield playwright.chromium.launch(executable_path=path, args=[*quiet, brief])
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import forked
+from browsers import chromium
 from displacement.book.live import LIBRARIES
 
 ONE, TWO = "chapters/one.md", "chapters/two.md"
@@ -54,6 +55,12 @@ class Tab:
 
     def is_quiet(self):
         expect(self.page.locator("#live-status")).to_have_text("", timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from marionette_driver.marionette import Marionette
 
+from browsers import chromium
 from helpers import require
 
 AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
@@ -29,8 +30,8 @@ def axe():
     return AXE.read_text(encoding="utf-8") if AXE.is_file() else None
 
 
-@pytest.fixture(scope="module")
-def tabs(browser):
+@pytest.fixture(scope="package")
+def tabs():
     """A tab for the mouse and one for touch. One that is used again keeps its scripts compiled."""
 
     @cache
@@ -44,7 +45,8 @@ def tabs(browser):
         return page
 
     faults = []
-    return tab, faults
+    with chromium() as browser:
+        yield tab, faults
 
 
 @pytest.fixture
