@@ -50,9 +50,7 @@ def test_a_chapter_downloads_as_a_plain_notebook(site, name):
     assert all(re.fullmatch(r"\d+", tag) for tag in re.findall(r"\\tag\{(.*?)\}", text))
 
 
-def test_every_notebook_runs_in_a_clean_environment_and_follows_an_edit(
-    site, pages, clean, tmp_path
-):
+def test_every_notebook_runs_in_a_clean_environment_and_one_is_edited(site, pages, clean, tmp_path):
     notebooks = {name: code(downloaded(site, name)) for name in CHAPTERS}
     edited = [re.sub(r"(?m)^window = \d+", "window = 123", cell) for cell in notebooks["index"]]
     assert edited != notebooks["index"]
