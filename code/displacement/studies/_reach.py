@@ -55,6 +55,7 @@ class Sources:
                 self.files[name] = self.files.get(name, (b"",))[0] + file.read(), package
         self._leads_to = cache(lambda name: set(self._follow(name)))
         self.script_digest = cache(self._script_digest)
+        self.compiled_digest = cache(self._compiled_digest)
 
     def module(self, name: Name) -> Module:
         return _parse(*self.files[name])
@@ -73,7 +74,7 @@ class Sources:
         named = {full for name in mentions for full in _imported_as(script, name)}
         return self.digest(self.reached([*named, *also], imported))
 
-    def compiled_digest(self) -> str:
+    def _compiled_digest(self) -> str:
         """A digest of the modules that compile anything, and of all that they reach."""
         compiling = re.compile(rb"^ *(from|import) .*\b(numba|compiled)\b", re.M)
         names = [name for name, (source, _) in self.files.items() if compiling.search(source)]
