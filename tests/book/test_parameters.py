@@ -79,7 +79,7 @@ def trials(chapter):
         with suppress(ValueError, SyntaxError):  # such as a data frame
             values[name] = literal_eval(parameter.value)
     small = {name: min(values[name], SMALL[name]) for name in SMALL.keys() & values.keys()}
-    if "resamples" in small:  # each search is then rerun so many times
+    if chapter.path.stem in ("same-expectation", "your-data"):  # these rerun each search many times
         small["searches"] //= 5
     small = {name: repr(value) for name, value in small.items()}
     changes = [
