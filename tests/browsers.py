@@ -16,4 +16,5 @@ def chromium():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         brief = "--js-flags=--no-opt"  # no page lives long enough to repay the last optimiser
-        yield playwright.chromium.launch(executable_path=path, args=[*quiet, brief])
+        local = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[*quiet, brief, local])

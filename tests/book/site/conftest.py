@@ -1,9 +1,11 @@
 """Real browsers, pointed at the built site."""
 
-import re
+import os
 import shutil
 import sys
-from functools import cache
+import threading
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -30,8 +32,35 @@ def axe():
     return AXE.read_text(encoding="utf-8") if AXE.is_file() else None
 
 
+class Static(SimpleHTTPRequestHandler):
+    """The site under any one folder. Unlike files, what it sends stays parsed from page to page."""
+
+    def translate_path(self, path):
+        _, folder, rest = path.split("/", 2)
+        if folder == "no-maths" and "/mathjax/" in rest:
+            return os.devnull
+        return str(self.server.others.get(rest) or super().translate_path(rest))
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "max-age=600" if "/_static/" in self.path else "no-store")
+        super().end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
 @pytest.fixture(scope="package")
-def tabs():
+def host(site):
+    """`others` gives files to send in place of the site's."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Static, directory=site)) as server:
+        server.address, server.others = f"http://127.0.0.1:{server.server_port}/", {}
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def tabs(host, site):
     """A tab for the mouse and one for touch. One that is used again keeps its scripts compiled."""
 
     @cache
@@ -42,30 +71,27 @@ def tabs():
         page.add_init_script("localStorage.clear()")
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith(ours) or faults.append(sent.url))
         return page
 
-    faults = []
+    faults, ours = [], (host.address, site.as_uri(), "data:")
     with chromium() as browser:
         yield tab, faults
 
 
 @pytest.fixture
-def visit(tabs, site):
+def visit(tabs, host):
     """Opens a page on a phone, and fails the test on any error or any request to another host."""
     tab, faults = tabs
     faults.clear()
 
     def visit(name, base=None, width=375, has_touch=False, color_scheme="light", maths=True):
-        base, page = base or site.as_uri(), tab(has_touch)
+        page = tab(has_touch)
         page.evaluate("document.body.hidden = true")  # or the last page would be laid out again
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(media="screen", color_scheme=color_scheme)
-        page.unroute_all()
-        elsewhere = re.compile(f"^(?!{re.escape(base)}|data:)")
-        page.route(elsewhere, lambda route: (faults.append(route.request.url), route.abort()))
-        if not maths:  # typesetting is half the cost of a page
-            page.route("**/mathjax/**", lambda route: route.fulfill(body=""))
-        page.goto(f"{base}/{name}")
+        # Typesetting is half the cost of a page.
+        page.goto(f"{base or host.address + ('book' if maths else 'no-maths')}/{name}")
         page.evaluate("window.MathJax?.startup?.promise")
         return page
 

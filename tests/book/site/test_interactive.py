@@ -64,17 +64,15 @@ def assert_reads_right(evaluate, windows):
 
 
 @pytest.fixture
-def visit_with(visit, site, tmp_path):
+def visit_with(visit, site, host, tmp_path):
     """Opens a chapter's page, with other data for its figure."""
 
     def visit_with(name, data):
         html = (site / "chapters" / f"{name}.html").read_text(encoding="utf-8")
         html = DATA.sub(lambda tags: tags[1] + json.dumps(data) + tags[2], html)
-        html = html.replace("<head>", f'<head><base href="{site.as_uri()}/chapters/">')
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        return visit(
-            tmp_path.as_uri().removeprefix("file:///") + "/page.html", "file://", maths=False
-        )
+        host.others["chapters/other.html"] = other = tmp_path / "other.html"
+        other.write_text(html, encoding="utf-8")
+        return visit("chapters/other.html", maths=False)
 
     return visit_with
 

@@ -1,9 +1,6 @@
 """Tables, the keyboard, the themes, print and citations."""
 
 import re
-from pathlib import Path
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 import pytest
 from playwright.sync_api import expect
@@ -77,7 +74,7 @@ def test_the_icons_are_drawn_and_not_read_aloud(visit):
     assert all(icon.get_attribute("aria-hidden") == "true" for icon in icons)
 
 
-def test_a_figure_has_the_same_hues_in_both_themes(visit):
+def test_a_figure_has_the_same_hues_in_both_themes(visit, site):
     assert set(DARK) == {PAPER, GRID, INK}
     colours = {}
     for scheme in ("light", "dark"):
@@ -85,7 +82,7 @@ def test_a_figure_has_the_same_hues_in_both_themes(visit):
         image = page.locator("figure img:visible").first
         assert image.evaluate("node => getComputedStyle(node).filter") == "none"
         expect(page.locator("figcaption").first).to_be_visible()
-        drawing = Path(url2pathname(urlparse(image.evaluate("node => node.src")).path))
+        drawing = site / "chapters" / image.get_attribute("src")
         colours[scheme] = set(re.findall(r"#[0-9a-f]{6}\b", drawing.read_text(encoding="utf-8")))
     assert colours["light"] - colours["dark"] == set(DARK)
     assert len(colours["light"] & colours["dark"]) >= 5

@@ -1,9 +1,6 @@
 """Search finds what the pages print."""
 
 import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -80,18 +77,14 @@ def test_hidden_code_and_markup_are_not_searched(search, site):
     expect(search.page.get_by_role("status")).to_have_text("No page has “<img src=x onerror=zzz>”.")
 
 
-def test_search_and_maths_work_from_a_file_and_under_a_sub_path(visit, site):
-    handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        for base in (site.as_uri(), f"http://127.0.0.1:{server.server_port}/{site.name}"):
-            page = visit("chapters/references.html", base)
-            page.locator(".bd-header-article .search-button__button").click()
-            page.keyboard.type("Mahalanobis hat\n")
-            page.locator("ul.search a").first.click()
-            expect(page.locator("article h1").last).to_contain_text("Leverage")
-            expect(page.locator("mjx-container").first).to_be_visible()
-        server.shutdown()
+@pytest.mark.parametrize("from_file", [True, False])
+def test_search_and_maths_work_from_a_file_and_under_a_sub_path(visit, site, from_file):
+    page = visit("chapters/references.html", site.as_uri() if from_file else None)
+    page.locator(".bd-header-article .search-button__button").click()
+    page.keyboard.type("Mahalanobis hat\n")
+    page.locator("ul.search a").first.click()
+    expect(page.locator("article h1").last).to_contain_text("Leverage")
+    expect(page.locator("mjx-container").first).to_be_visible()
 
 
 def test_mathematics_is_quoted_as_text():
