@@ -31,6 +31,16 @@ CUT_OFF = """equations => equations.filter(equation => {
     return drawn.width > room.width + 1 || box.scrollWidth > box.clientWidth + 1 || covered;
 }).map(equation => equation.id || equation.querySelector("mjx-assistive-mml").textContent)"""  # noqa: E501
 AUDIT = """async runOnly => {
+    // A token's class sets its colour, so the first of each kind in a listing stands for the rest.
+    for (const listing of document.querySelectorAll("pre")) {
+        const kinds = new Set();
+        for (const token of listing.querySelectorAll(":scope > span[class]:not([id], :has(*))")) {
+            const kind = /\\w\\w/.test(token.textContent) ? token.className : token.outerHTML;  // axe skips signs
+            if (kinds.has(kind)) token.replaceWith(token.textContent);
+            kinds.add(kind);
+        }
+        listing.normalize();
+    }
     // axe would spend half its time walking the insides of formulae, which it is told not to audit.
     const formulae = [...document.querySelectorAll("mjx-math, mjx-assistive-mml math")];
     const kept = formulae.map(math => [math, [...math.childNodes], math.style.cssText, math.getBoundingClientRect()]);
@@ -129,9 +139,11 @@ def test_the_audit_finds_faults_in_both_themes(visit, audit_and_widen, axe):
     require(axe, "axe-core")
     page = visit("chapters/references.html")
     page.evaluate("""document.querySelector("article h1").insertAdjacentHTML("afterend", `
-        <p style="color: #ccc">pale</p><p style="color: #333">dark</p><input>`)""")
+        <p style="color: #ccc">pale</p><p style="color: #333">dark</p><input>
+        <style>.faint {color: #ccc}</style>
+        <pre><span class="faint">=</span> <span class="faint">token</span></pre>`)""")
     found = " ".join(audit_and_widen(page))
-    assert all(fault in found for fault in (">pale<", ">dark<", "label: <input>"))
+    assert all(fault in found for fault in (">pale<", ">dark<", ">token<", "label: <input>"))
 
 
 def test_every_link_inside_the_site_arrives(site):
