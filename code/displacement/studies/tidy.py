@@ -51,7 +51,9 @@ def average(draws: np.ndarray, has_variance: bool = True) -> Value:
 
 
 def percent(events: np.ndarray) -> Value:
-    return average(events).times(100)
+    """A share on which all draws agree is not exact, so it has the error of one that differs."""
+    share = average(events)
+    return share._replace(se=share.se or 1 / len(events)).times(100)
 
 
 def quantiles(draws: np.ndarray, weights: Mapping[float, float], seed: int) -> Value:
