@@ -10,7 +10,7 @@ book: .venv/book
 	$(BUILD)
 
 test: .venv/test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: .venv/test
 	$(BIN)/ruff check .

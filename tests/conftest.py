@@ -23,6 +23,14 @@ sys.dont_write_bytecode = False
 collect_seldom()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs all the tests that share a slow start. The rest fill in around them."""
+    for item in items:
+        for fixture in {"visit", "built"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(fixture))
+
+
 def pytest_collection_finish():
     gc.freeze()  # the libraries and the tests themselves are never garbage
 
