@@ -10,7 +10,7 @@ from displacement._inputs import require_integer
 from displacement._simulation.copula import from_scores, linear_correlation
 from displacement._simulation.laws import Law, as_law
 from displacement._simulation.montecarlo import DRAWS
-from displacement._simulation.tails import MOST_UNSEEN, tails_of
+from displacement._simulation.tails import MOST_UNSEEN, tails_of, unseen_coincidences
 
 NORMAL = as_law("normal")
 ESTIMATORS = ("raw", "integrated", "control", "counted")
@@ -194,8 +194,7 @@ class Design:
 
     def unseen_by_control(self, window: int, draws: int) -> float:
         """What a run of the control variate misses of its mean, over its standard error."""
-        tails = tails_of(self.law)
-        return tails.coincidence(window).unseen(int(draws) * int(window)) if tails else math.nan
+        return unseen_coincidences(self.law, int(window), int(draws))
 
     def _has_moment(self, order: int, window: int) -> bool:
         """A window is within d of singular with chance d^k, and its leverage is then 1/d^2.

@@ -100,3 +100,9 @@ def tails_of(law: Law) -> Tails | None:
         return Tails(law)
     except AccuracyError:
         return None
+
+
+@lru_cache(maxsize=64)  # it takes as long as a short run, and is the same for every seed
+def unseen_coincidences(law: Law, window: int, draws: int) -> float:
+    tails = tails_of(law)
+    return tails.coincidence(window).unseen(draws * window) if tails else math.nan
