@@ -229,6 +229,12 @@ def test_a_bound_is_on_its_own_clock_or_else_the_rows(first, zone, spelling):
     assert rows_between(data, day, str(day)) == np.flatnonzero(hours.date == day).tolist()
 
 
+@pytest.mark.parametrize("zone", ["Z", " UTC", "+00", " +0000"])
+def test_utc_in_any_spelling(zone):
+    data = undated().assign(date=DAILY["hours"].strftime(f"%Y-%m-%d %H:%M{zone}"))
+    assert rows_between(data, f"2020-01-01 03:00{zone}", "2020-01-01 00:00-05:00") == [3, 4, 5]
+
+
 def test_a_bound_with_a_zone_needs_rows_with_one():
     with pytest.raises(ValueError, match="has a time zone, but the rows' dates do not"):
         rows_between(noise(), "1995-01-01T00:00Z", None)

@@ -22,7 +22,7 @@ DAYS = (
     *("%Y%m%d", "%m%d%Y", "%d%m%Y", "%G W %V %u"),
 )
 MONTH = "(?:JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
-ZONE = r"(?P<clock>:[\d.]+) ?(?P<zone>Z|UTC|(?P<hours>[+-]\d\d)(?::?(?P<minutes>\d\d))?)$"
+ZONE = r"(:[\d.]+) ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"  # with the end of the time before it
 WEEKDAY = "(?:MON|TUE|WED|THU|FRI|SAT|SUN)"
 
 
@@ -68,10 +68,10 @@ def readings_of(text: pd.Series) -> dict[str, pd.Index]:
         if re.fullmatch(pattern, text[middle]):
             return {pattern: periods_from(text.str.extract(f"^{pattern}$").astype(float), per_year)}
     if re.match(YEAR + r"-\d\d-\d\d(?!.*[AP]M$)", text[middle]):
-        local = text.str.replace(ZONE, r"\g<clock>", regex=True)
+        local = text.str.replace(ZONE, r"\1", regex=True)
         dates = _days(local, "ISO8601").tz_localize(None)
         if not local.equals(text):  # local time runs backwards when the clocks go back
-            universal = (dates - utc_offsets(text).fillna(pd.Timedelta(0))).tz_localize("UTC")
+            universal = _universal(text)
             if not (dates.is_unique and in_order(dates[universal.argsort()])):
                 dates = universal
         return {"ISO8601": dates}
@@ -90,10 +90,14 @@ def readings_of(text: pd.Series) -> dict[str, pd.Index]:
 
 def utc_offsets(labels: pd.Series) -> pd.TimedeltaIndex:
     """How far ahead of UTC each date's clock is, or NaT if it does not say."""
-    parts = as_text(labels).str.extract(ZONE)
-    hours, minutes = (parts[name].astype(float).fillna(0) for name in ("hours", "minutes"))
-    ahead = (60 * hours + np.copysign(minutes, hours)).where(parts["zone"].notna())
-    return pd.to_timedelta(ahead.to_numpy(), unit="min").as_unit("s")
+    if isinstance(labels.dtype, pd.DatetimeTZDtype):
+        return pd.TimedeltaIndex(labels.dt.tz_localize(None) - labels.dt.tz_convert(None))
+    local = (text := as_text(labels)).str.replace(ZONE, r"\1", regex=True)
+    return _days(local.where(local != text, ""), "ISO8601") - _universal(text)
+
+
+def _universal(text: pd.Series) -> pd.DatetimeIndex:
+    return _days(text.str.removesuffix("UTC").str.strip(), "ISO8601")
 
 
 def periods_from(fields: pd.DataFrame, per_year: int) -> pd.PeriodIndex:
