@@ -243,6 +243,8 @@ def test_a_bound_with_a_zone_needs_rows_with_one():
 def test_a_bound_at_midnight_is_not_its_whole_day():
     data = noise().set_axis(DAILY["hours"])
     assert rows_between(data, None, "2020-01-02 00:00") == list(range(25))
+    assert rows_between(data, "2020-01-01T03", "2020-01-01 05") == [3, 4, 5]
+    assert rows_between(data.tz_localize("UTC"), "2020-01-01T03Z", "2020-01-01T00-05") == [3, 4, 5]
     assert rows_between(data, None, pd.Timestamp("2020-01-02")) == list(range(25))
     assert rows_between(data, None, "2020-01-02") == list(range(48))
 

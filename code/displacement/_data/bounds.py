@@ -39,7 +39,8 @@ def _span(bound: object, times: pd.Index) -> tuple[object, object]:
         raise ValueError  # only a whole column shows whether 2010.5 is May or July
     span = bound if isinstance(bound, pd.Period) else parse(pd.Series([str(bound)]))[0]
     if not isinstance(span, pd.Period):
-        span = pd.Period(span, "s" if ":" in str(bound) else "D")
+        timed = re.search(r":|-\d\d[Tt ]\d", str(bound))
+        span = pd.Period(span, "s" if timed else "D")
     return span.start_time, span.end_time.floor("us")
 
 

@@ -22,7 +22,7 @@ DAYS = (
     *("%Y%m%d", "%m%d%Y", "%d%m%Y", "%G W %V %u"),
 )
 MONTH = "(?:JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
-ZONE = r"(:[\d.]+) ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"  # with the end of the time before it
+ZONE = r"([T ]\d[\d:.]*) ?(Z|UTC|[+-]\d\d(:?\d\d)?)$"  # with the time before it
 WEEKDAY = "(?:MON|TUE|WED|THU|FRI|SAT|SUN)"
 
 
