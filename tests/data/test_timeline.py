@@ -43,12 +43,25 @@ def test_newest_first_is_reversed_and_no_gap_is_invented(index):
     pd.testing.assert_frame_equal(ours, expected.set_axis(index[30:]), check_freq=False)
 
 
+WEEKS = pd.date_range("2020-03-02", periods=120, freq="7D")  # through a week 53
+PARTS = {"month": 12, "quarter": 4}
+
+
+def split(first, part):
+    years, parts = np.divmod(np.arange(120), PARTS[part])
+    return pd.MultiIndex.from_arrays([first + years, 1 + parts], names=["year", part])
+
+
 COUNTERS = {
     **{f"from {n}": pd.Index(n + np.arange(120), name="year") for n in (-60, 1, 850, 1595, 2300)},
     "years called date": pd.Index(1400 + np.arange(120), name="date"),
     "early quarters": pd.Index(850 + np.arange(120) / 4, name="year"),
     "rounded months": pd.Index(np.round(2150 + np.arange(120) / 12, 3), name="time"),
     "every third step": pd.Index(3 * np.arange(120), name="period"),
+    "Year (AD)": pd.Index(1209 + np.arange(120), name="Year (AD)"),
+    "week codes": pd.Index(WEEKS.strftime("%G%V").astype(int), name="date"),
+    "early month codes": pd.Index((MONTHS.year - 430) * 100 + MONTHS.month, name="date"),
+    **{f"year {n} and {part}": split(n, part) for n in (850, 1380, 1595, 2560) for part in PARTS},
     "elapsed weeks": pd.to_timedelta(7 * np.arange(120), "D"),
 }
 
@@ -60,6 +73,11 @@ def test_an_absent_period_is_a_missing_row(index):
     missing.iloc[[50, 70, 71]] = np.nan
     assert absent.rows == diagnose(missing).rows
     pd.testing.assert_frame_equal(absent.table, diagnose(missing).table)
+
+
+@pytest.mark.parametrize("name", ["from 850", "from 1595", "early quarters", "year 1380 and month"])
+def test_early_years_may_come_newest_first(name):
+    assert same_as_in_order(noise().set_axis(COUNTERS[name]).reset_index()[::-1])
 
 
 def test_a_long_run_of_early_years_can_be_absent():
@@ -208,6 +226,21 @@ def rows_between(data, start, end):
 )
 def test_bounds_include_their_whole_period(index, start, end, expected):
     assert rows_between(noise().set_axis(index), start, end) == list(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end", "expected"),
+    [
+        ("early quarters", 851, "852", range(4, 12)),
+        ("early quarters", 850.5, 851.25, range(2, 6)),
+        ("year 1380 and month", 1381, 1381, range(12, 24)),
+        ("early month codes", 156003, "1560", range(2, 12)),
+        ("week codes", "2021", 202103, range(44, 47)),
+        ("every third step", 3, 6, [1, 2]),
+    ],
+)
+def test_a_counters_year_is_whole_too(name, start, end, expected):
+    assert rows_between(noise().set_axis(COUNTERS[name]), start, end) == list(expected)
 
 
 @pytest.mark.parametrize("bound", ["soon", "1/2/1995", "1995-13", "1995.5", "1995.08", 1995.0])

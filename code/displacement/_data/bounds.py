@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from displacement._data.counters import is_counter, span_of
 from displacement._data.date_formats import parse, utc_offsets
 from displacement._data.timeline import Timeline, beginnings
 from displacement._inputs import row_name
@@ -21,7 +22,7 @@ def between(timeline: Timeline, start: object, end: object) -> np.ndarray:
         if bound is None:
             continue
         try:
-            first, last = _span(bound, times)
+            first, last = _span(bound, timeline.written.index)
         except ValueError:
             like = "2019-12, 2019Q4 or 2019-12-31" if times.dtype.kind == "M" else index[0]
             raise ValueError(f"{name} must be a date such as {like}, not {bound!r}") from None
@@ -32,9 +33,10 @@ def between(timeline: Timeline, start: object, end: object) -> np.ndarray:
 
 def _span(bound: object, times: pd.Index) -> tuple[object, object]:
     """The first and last moments of a bound."""
-    if not isinstance(times, pd.DatetimeIndex):
-        count = (float if times.dtype.kind in "iuf" else pd.Timedelta)(str(bound))
-        return count, count
+    if is_counter(times):
+        return span_of(float(str(bound)), times)
+    if times.dtype.kind == "m":
+        return (elapsed := pd.Timedelta(str(bound))), elapsed
     if re.fullmatch(r"\d{4}\.\d+", str(bound).strip()):
         raise ValueError  # only a whole column shows whether 2010.5 is May or July
     span = bound if isinstance(bound, pd.Period) else parse(pd.Series([str(bound)]))[0]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from displacement._data import date_formats as formats
+from displacement._data.counters import YEAR_NAME, names_years
 from displacement._data.date_formats import MONTH, YEAR, as_text, called, parse, place
 
 DATE = re.compile(r"(date|datum|fecha|datetime|timestamp)s?(\W*\d*|\s*\(.*\))", re.I)
-YEAR_NAME = "year|yr|jahr|année|año"
 UNITS = rf"yyyy\w*|(time.)?period|{YEAR_NAME}|month|monat|quarter"
 DATE_NAME = re.compile(rf"(\w+(?<!to)[\W_]|sas|obs|cal)?{DATE.pattern}|{UNITS}", re.I)
 ROW_LABELS = re.compile(r"none|\d*|unnamed.*|index|level_\d|row( 1)?|id", re.I)
@@ -33,6 +33,8 @@ def holds_dates(labels: pd.Series) -> bool:
         return False
     if (numbers := _as_numbers(present)) is not None:
         numbers = numbers.dropna()
+        if names_years(labels) and numbers.between(100, 9_999).all():  # of any era
+            return True
         return _are_coded(numbers, named) or _from_numbers(numbers, named) is not None
     samples = (as_text(present.iloc[[at]]) for at in (0, len(present) // 2))
     return named or any(map(formats.readings_of, samples))
@@ -110,6 +112,10 @@ def completed(labels: pd.Series, others: list[pd.Series]) -> tuple[pd.Series, li
             if formats.readings_of(text.iloc[:9] + ending):
                 text = (text + ending).set_axis(labels.index).rename(labels.name)
                 found = text, [parts[part] for part in pieces[1::2]]
+            elif names_years(labels) and text.str.fullmatch(r"\d{3,4}(-W?|Q)\d\d?").all():
+                year, number = text.str.extract(r"(\d+)\D+(\d+)").to_numpy(int).T  # before 1600
+                codes = pd.Series(100 * year + number, labels.index, name=labels.name)
+                found = codes, [parts[pieces[1]]]
     return found
 
 

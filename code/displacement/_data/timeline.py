@@ -1,15 +1,14 @@
 """Find what dates the rows, and put them in time order, one row a period."""
 
-import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from displacement._data.counters import is_counter, steps_of
 from displacement._data.date_columns import (
     DATE,
-    YEAR_NAME,
     as_times,
     completed,
     counts_rows,
@@ -100,7 +99,7 @@ def _find_times(
             ours, theirs = beginnings(times[order]), beginnings(as_times(whole[at][0])[order])
             differs = ~(theirs[1:] > theirs[:-1])
             differs = differs if differs.any() else _periods(ours) != _periods(theirs)
-            if side and not whole[best][1]:
+            if side and not whole[best][1] and is_counter(ours) == is_counter(theirs):
                 differs |= abs(theirs - ours)[1:] >= (ours[1:] - ours[:-1]).min()
             if differs.any():
                 raise ValueError(
@@ -139,11 +138,13 @@ def beginnings(times: pd.Index) -> pd.Index:
 
 def _periods(starts: pd.Index) -> np.ndarray:
     """The periods from each row to the next: 1 unless the dates are regular, weekly or coarser."""
-    unbroken, counter = np.ones(max(len(starts) - 1, 0), int), starts.dtype.kind in "iuf"
+    unbroken, counter = np.ones(max(len(starts) - 1, 0), int), is_counter(starts)
     if len(starts) < 3:
         return unbroken
-    steps = starts[1:] - starts[:-1]
-    gaps = np.asarray(steps if counter else steps / pd.Timedelta(days=1), dtype=float)
+    if counter:
+        gaps, known_unit = steps_of(starts)
+    else:
+        gaps = ((starts[1:] - starts[:-1]) / pd.Timedelta(days=1)).to_numpy()
     median = np.median(gaps)
     usual = np.abs(gaps - median) < 0.25 * median
     if usual.mean() < 0.6:
@@ -151,8 +152,7 @@ def _periods(starts: pd.Index) -> np.ndarray:
     # Holidays stretch a gap, so it counts as two periods only from one and three quarters.
     periods = np.clip(gaps / gaps[usual].mean() + 0.25, 1, MAX_ABSENT + 2).astype(int)
     if counter:  # one of unknown unit that skips much may be skipping weekends, or nights
-        years = re.fullmatch(YEAR_NAME, str(starts.name).strip(), re.I) and not (gaps % 1).any()
-        return periods if years or len(gaps) > 0.9 * periods.sum() else unbroken
+        return periods if known_unit or len(gaps) > 0.9 * periods.sum() else unbroken
     if gaps[usual].mean() < SHORTEST_PERIOD:
         return unbroken
     if isinstance(starts, pd.TimedeltaIndex):
@@ -187,7 +187,7 @@ def _on_calendar(frame: pd.DataFrame, times: pd.Index) -> pd.DataFrame:
         )
     places, spans = np.append(0, periods.cumsum()), np.append(periods, 1)
     since = np.arange(places[-1] + 1) - places.repeat(spans)
-    steps = np.diff(ordered.to_numpy() if times.dtype.kind in "iuf" else ordered.asi8)
+    steps = np.diff(ordered.to_numpy() if is_counter(times) else ordered.asi8)
     ticks = since * np.append(steps / periods, 0).repeat(spans)
     offsets = ticks.astype(f"m8[{times.unit}]" if times.dtype.kind in "mM" else steps.dtype)
     spread = frame.iloc[order].set_axis(places).reindex(range(places[-1] + 1))
