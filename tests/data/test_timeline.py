@@ -99,6 +99,12 @@ def test_a_counter_that_skips_much_has_no_gaps(counter):
     assert same_as_in_order(undated().assign(time=counter))
 
 
+@pytest.mark.parametrize("spelling", ["{}-01-01", "{}Q1"])
+def test_a_spelled_date_before_1600_is_refused_as_that(spelling):
+    with pytest.raises(ValueError, match="at row 1, which is before 1600"):
+        diagnose(undated().assign(date=[spelling.format(1560 + n) for n in range(120)]))
+
+
 def test_a_leap_of_ages_is_refused():
     with pytest.raises(ValueError, match="leaps from 968 to 9690000000 at row 120"):
         diagnose(noise().set_axis(pd.Index([*range(850, 969), 9_690_000_000], name="year")))

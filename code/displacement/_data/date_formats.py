@@ -51,6 +51,11 @@ def parse(labels: pd.Series) -> pd.Index:
 def unread(labels: pd.Series, at: int, why: str = "") -> ValueError:
     cell = labels.iloc[at]
     what = "no date" if pd.isna(cell) else repr(str(cell).removesuffix(".0"))
+    if re.match(r"(0\d|1[0-5])\d\d[-Q]", str(cell)):
+        return ValueError(
+            f"{called(labels)} has {what} at {place(labels.index, at)}, which is before 1600; "
+            "put the year and the month or quarter in columns of those names, or give --undated"
+        )
     why = "" if pd.isna(cell) else f", {why or 'which cannot be read as a date like the others'}"
     return ValueError(
         f"{called(labels)} has {what} at {place(labels.index, at)}{why}; write every date as "
