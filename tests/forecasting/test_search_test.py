@@ -103,6 +103,13 @@ def test_size_under_other_nulls(name):
     assert_size(*np.hstack(found))
 
 
+@pytest.mark.parametrize(("own_lags", "low", "high"), [(0, 0.08, 0.12), (1, 0.035, 0.065)])
+def test_mild_autocorrelation_needs_an_own_lag(own_lags, low, high):
+    world = World(twists=(filtered(0.2),), own_lags=own_lags)
+    found = calibration.searches(world, "mild", 80, 60, 5_000, 19, seed=1)
+    assert low < found["significant"][~found["withheld"]].mean() < high
+
+
 @pytest.mark.parametrize("resamples", [1, 19, 32, 99])
 def test_stopping_early_decides_as_all_the_reruns_would(resamples):
     world = NULLS["feedback"]
