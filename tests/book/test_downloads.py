@@ -59,7 +59,8 @@ def test_every_notebook_runs_in_a_clean_environment_and_one_is_edited(site, page
     forget = "%reset_selective -f ."  # every name. A full reset also searches for garbage, twice
     cells = [cell for each in notebooks.values() for cell in [*each, forget]]
     check = "from importlib.util import find_spec as f; assert not (f('sphinx') or f('pytest'))"
-    results, shown = iter(execute([*cells, check], tmp_path, *clean)), {}
+    unused = "import sys; assert not {'sphinx', 'myst_nb', 'jupyter_book'} & set(sys.modules)"
+    results, shown = iter(execute([*cells, check, unused], tmp_path, *clean)), {}
     for name, each in notebooks.items():
         outputs = [output for _ in range(len(each) + 1) for output in next(results)]
         bundles = [output.get("data", {}) for output in outputs]
