@@ -61,7 +61,11 @@ COUNTERS = {
     "Year (AD)": pd.Index(1209 + np.arange(120), name="Year (AD)"),
     "week codes": pd.Index(WEEKS.strftime("%G%V").astype(int), name="date"),
     "early month codes": pd.Index((MONTHS.year - 430) * 100 + MONTHS.month, name="date"),
-    **{f"year {n} and {part}": split(n, part) for n in (850, 1380, 1595, 2560) for part in PARTS},
+    **{
+        f"year {n} and {part}": split(n, part)
+        for n in (100, 160, 622, 850, 1380, 1595, 2560)
+        for part in PARTS
+    },
     "elapsed weeks": pd.to_timedelta(7 * np.arange(120), "D"),
 }
 
@@ -77,7 +81,25 @@ def test_an_absent_period_is_a_missing_row(index):
 
 @pytest.mark.parametrize("name", ["from 850", "from 1595", "early quarters", "year 1380 and month"])
 def test_early_years_may_come_newest_first(name):
-    assert same_as_in_order(noise().set_axis(COUNTERS[name]).reset_index()[::-1])
+    assert same_as_in_order(noise().set_axis(COUNTERS[name]).reset_index()[::-1], date="year")
+
+
+def test_falling_years_of_another_era_may_be_years_before_present():
+    with pytest.raises(ValueError, match="'year' may count time"):
+        diagnose(undated().assign(year=3000 - 10 * np.arange(120)))
+
+
+@pytest.mark.parametrize(
+    ("shift", "first"), [(543, "2020-01-06"), (-1911, "2020-01-06"), (543, "2005-01-03")]
+)
+def test_another_calendars_weeks_and_days_are_not_held_to_ours(shift, first):
+    weeks = pd.date_range(first, periods=120, freq="7D").isocalendar().reset_index(drop=True)
+    data = undated().assign(year=weeks.year.astype(int) + shift, week=weeks.week.astype(int))
+    assert same_as_in_order(data[::-1])
+    days = pd.date_range(first, periods=120)
+    assert same_as_in_order(
+        undated().assign(year=days.year + shift, month=days.month, day=days.day)
+    )
 
 
 def test_a_long_run_of_early_years_can_be_absent():

@@ -33,8 +33,6 @@ def holds_dates(labels: pd.Series) -> bool:
         return False
     if (numbers := _as_numbers(present)) is not None:
         numbers = numbers.dropna()
-        if names_years(labels) and numbers.between(100, 9_999).all():  # of any era
-            return True
         return _are_coded(numbers, named) or _from_numbers(numbers, named) is not None
     samples = (as_text(present.iloc[[at]]) for at in (0, len(present) // 2))
     return named or any(map(formats.readings_of, samples))
@@ -112,11 +110,21 @@ def completed(labels: pd.Series, others: list[pd.Series]) -> tuple[pd.Series, li
             if formats.readings_of(text.iloc[:9] + ending):
                 text = (text + ending).set_axis(labels.index).rename(labels.name)
                 found = text, [parts[part] for part in pieces[1::2]]
-            elif names_years(labels) and text.str.fullmatch(r"\d{3,4}(-W?|Q)\d\d?").all():
-                year, number = text.str.extract(r"(\d+)\D+(\d+)").to_numpy(int).T  # before 1600
-                codes = pd.Series(100 * year + number, labels.index, name=labels.name)
-                found = codes, [parts[pieces[1]]]
     return found
+
+
+def year_codes(labels: pd.Series, others: list[pd.Series]) -> tuple[pd.Index, pd.Series] | None:
+    """Repeated years of any calendar as codes such as 138012, and the column of their parts."""
+    years = _as_numbers(labels) if names_years(labels) and not labels.is_unique else None
+    if years is None or not years.between(100, 9_999).all() or holds_dates(labels):
+        return None
+    for other in others:
+        if re.fullmatch("|".join(PARTS[part] for part in "MQW"), str(other.name).strip(), re.I):
+            parts = as_text(other).str.extract(r"^[QMW]?(\d\d?)$")[0].astype(float)
+            codes = pd.Index(100 * years.to_numpy() + parts.to_numpy(), name=labels.name)
+            if codes.is_unique and not codes.hasnans:
+                return codes.astype(int), other
+    return None
 
 
 def _dense(steps: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from displacement._data.date_columns import (
     completed,
     counts_rows,
     holds_dates,
+    year_codes,
 )
 from displacement._data.date_formats import called, in_order, place, unread
 from displacement._inputs import find_column, row_name
@@ -70,7 +71,10 @@ def _find_times(
     whole = {at: completed(column, every) for at, column in enumerate(every) if holds_dates(column)}
     used = [every[at].name for at in whole if every[at].dtype.kind not in "iuf"]
     if date is not None:
-        column, parts = completed(every[find_column(date, [c.name for c in every])], every)
+        column = every[find_column(date, [c.name for c in every])]
+        if coded := year_codes(column, every):
+            return column.set_axis(coded[0]), [*used, column.name, coded[1].name]
+        column, parts = completed(column, every)
         return _read(column), [*used, column.name, *(part.name for part in parts)]
 
     # The index and a column called date come first, and then any that gives each row its own date.
@@ -84,6 +88,9 @@ def _find_times(
             if not index.is_monotonic_increasing:
                 raise ValueError('the index looks like dates, but is unnamed; name it "date"')
             return _read(labels[0]), used
+        for column in every:
+            if year_codes(column, every):
+                return _find_times(index, columns, column.name)
         counters = [column for column in every if counts_rows(column)]
         return (_read(counters[0]), [*used, counters[0].name]) if counters else (None, [])
 
@@ -99,7 +106,7 @@ def _find_times(
             ours, theirs = beginnings(times[order]), beginnings(as_times(whole[at][0])[order])
             differs = ~(theirs[1:] > theirs[:-1])
             differs = differs if differs.any() else _periods(ours) != _periods(theirs)
-            if side and not whole[best][1] and is_counter(ours) == is_counter(theirs):
+            if side and not whole[best][1]:
                 differs |= abs(theirs - ours)[1:] >= (ours[1:] - ours[:-1]).min()
             if differs.any():
                 raise ValueError(
