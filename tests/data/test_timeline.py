@@ -102,6 +102,19 @@ def test_another_calendars_weeks_and_days_are_not_held_to_ours(shift, first):
     )
 
 
+@pytest.mark.parametrize("first", [1400, 2010, 2540])
+@pytest.mark.parametrize(("part", "opens"), [("month", 4), ("month", 10), ("quarter", 4)])
+def test_a_fiscal_year_with_calendar_months_is_refused(first, part, opens):
+    data = noise().set_axis(split(first, part)).reset_index()
+    assert same_as_in_order(data.sort_values(["year", part], ascending=[False, True]))
+    assert same_as_in_order(data.sort_values(["year", part], key=lambda each: each.astype(str)))
+    data[part] = (data[part] + opens - 2) % PARTS[part] + 1
+    for rows in (data, data[::-1]):
+        with pytest.raises(ValueError, match="as a fiscal year does"):
+            diagnose(rows)
+    assert same_as_in_order(data, date=False)
+
+
 def test_a_long_run_of_early_years_can_be_absent():
     years = np.delete(np.arange(850, 1070), range(60, 160))
     result = diagnose(noise().set_axis(pd.Index(years, name="year")))

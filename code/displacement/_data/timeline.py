@@ -133,7 +133,23 @@ def _order(index: pd.Index, times: pd.Index) -> slice | np.ndarray:
             f"{called(times)} runs by month within each day, as when a spreadsheet takes Jan-14 "
             "for the 14th; mend the dates, or give --undated"
         )
-    return times.argsort()
+    order = times.argsort()
+    if _wraps_within_years(order):
+        raise ValueError(
+            f"{called(times)} starts its months, quarters or weeks again within each year, as a "
+            "fiscal year does; give the calendar year, or --undated if the first row is oldest"
+        )
+    return order
+
+
+def _wraps_within_years(order: np.ndarray) -> bool:
+    """Whether most years run as April to December and then January to March, or the reverse."""
+    steps = np.diff(order.argsort())
+    steps = steps * np.sign(np.median(steps))
+    return any(
+        min(np.sum(steps == 1 - parts), np.sum(steps == 1 + parts)) > max(len(order) / parts / 2, 1)
+        for parts in (4, 12, 52)
+    )
 
 
 def beginnings(times: pd.Index) -> pd.Index:
