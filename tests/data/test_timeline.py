@@ -284,6 +284,16 @@ def test_a_counters_year_is_whole_too(name, start, end, expected):
     assert rows_between(noise().set_axis(COUNTERS[name]), start, end) == list(expected)
 
 
+@pytest.mark.parametrize("bound", [13816, 138100, 1381.5, "1381-06"])
+def test_a_bound_on_codes_is_a_year_or_a_code(bound):
+    with pytest.raises(ValueError, match="start must be a date such as 138001"):
+        rows_between(noise().set_axis(COUNTERS["year 1380 and month"]), bound, None)
+
+
+def test_no_year_is_absent_between_1_bc_and_ad_1():
+    assert same_as_in_order(undated().assign(year=[*range(-60, 0), *range(1, 61)]))
+
+
 @pytest.mark.parametrize("bound", ["soon", "1/2/1995", "1995-13", "1995.5", "1995.08", 1995.0])
 def test_a_bound_must_be_one_date(bound):
     with pytest.raises(ValueError, match="end must be a date such as"):

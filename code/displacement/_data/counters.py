@@ -23,14 +23,19 @@ def steps_of(counter: pd.Index) -> tuple[np.ndarray, bool]:
     values = counter.to_numpy(float)
     if parts := _parts_in_year(values):
         return np.maximum(np.diff(values // 100 * parts + values % 100), 1), True  # week 53 to 1
-    steps = np.diff(values)
-    return steps, names_years(counter) and not (steps % 1).any()
+    steps, years = np.diff(values), names_years(counter)
+    steps -= years & (values[:-1] == -1) & (values[1:] == 1)  # historians have no year 0
+    return steps, years and not (steps % 1).any()
 
 
 def span_of(bound: float, counter: pd.Index) -> tuple[float, float]:
     """The least and greatest counts that a bound stands for. A year takes in all its parts."""
     if _parts_in_year(counter.to_numpy(float)):
-        return (100 * bound, 100 * bound + 99) if bound < LEAST_CODE else (bound, bound)
+        if bound < LEAST_CODE and bound.is_integer():
+            return 100 * bound, 100 * bound + 99
+        if not (1 <= bound % 100 <= 53 and counter.min() / 2 < bound):
+            raise ValueError
+        return bound, bound
     whole_year = names_years(counter) and bound.is_integer()
     return bound, math.nextafter(bound + 1, bound) if whole_year else bound
 
